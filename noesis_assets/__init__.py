@@ -1,0 +1,1 @@
+"""Noesis keeps a LanceDB search index exactly in step with its sources."""

@@ -1,0 +1,3 @@
+from noesis_assets.cli import main
+
+main()

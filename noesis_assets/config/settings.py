@@ -1,0 +1,139 @@
+"""Every setting, with its default. The environment wins over noesis.toml."""
+
+from difflib import get_close_matches
+from typing import Annotated, Any, get_args
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    StringConstraints,
+    ValidationError,
+)
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
+
+from noesis_assets.domain.errors import UsageError
+from noesis_assets.domain.states import Mode
+
+LOCAL_PREFIX = "local:"
+DEFAULT_MODEL = f"{LOCAL_PREFIX}Xenova/all-MiniLM-L6-v2"
+DEFAULT_TENANT = "default"
+
+# Names become folder names and Dagster partition keys.
+NAME_PATTERN = r"^\w[\w.-]{0,63}$"
+Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
+
+
+class Group(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class EmbeddingSettings(Group):
+    model: str | None = Field(None, min_length=1)
+    api_base: str | None = Field(None, pattern=r"^https?://\S+$")
+    batch_size: PositiveInt = 64
+    concurrency: PositiveInt = 4
+    timeout_seconds: PositiveFloat = 60
+    attempts: PositiveInt = 5
+    max_input_tokens: int | None = Field(None, ge=16)
+
+
+class ChunkingSettings(Group):
+    max_chars: int = Field(600, ge=100, le=100_000)
+
+
+class ReadingSettings(Group):
+    # One legacy code page a script: on a short note, two for the same script cannot be told apart.
+    legacy_encodings: tuple[str, ...] = (
+        *("cp1252", "cp1251", "cp1253", "cp1255", "cp1256", "cp874"),
+        *("cp932", "euc_jis_2004", "gb18030", "big5hkscs", "cp949"),
+    )
+    ocr_languages: str = Field("eng", pattern=r"^\w[\w+/]*$")
+
+
+class Limits(Group):
+    file_mb: PositiveFloat = 500
+    text_mb: PositiveFloat = 100
+    unpacked_mb: PositiveFloat = 1000
+    pages: PositiveInt = 10_000
+    seconds: PositiveInt = 600
+    memory_mb: int = Field(8000, ge=1000)
+
+
+class StoreSettings(Group):
+    uri: str | None = Field(None, min_length=1)
+
+
+class SourceSettings(Group):
+    location: str = Field(min_length=1)
+    mode: Mode = Mode.RAG
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    allow: tuple[str, ...] = ()
+    collection: str = ""
+
+
+class TenantSettings(Group):
+    sources: dict[Name, SourceSettings] = {}
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="NOESIS_", env_nested_delimiter="__", env_ignore_empty=True, extra="forbid", frozen=True
+    )
+
+    embedding: EmbeddingSettings = EmbeddingSettings()
+    chunking: ChunkingSettings = ChunkingSettings()
+    reading: ReadingSettings = ReadingSettings()
+    limits: Limits = Limits()
+    store: StoreSettings = StoreSettings()
+    retention_days: NonNegativeFloat = Field(30, le=36_500)
+    sources: dict[Name, SourceSettings] = {}
+    tenants: dict[Name, TenantSettings] = {}
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return env_settings, init_settings
+
+    def sources_of(self, tenant: str) -> dict[str, SourceSettings]:
+        if tenant == DEFAULT_TENANT:
+            return self.sources
+        return self.tenants.get(tenant, TenantSettings()).sources
+
+
+def parse_settings(from_file: dict[str, Any]) -> Settings:
+    """The file's values under the environment's. Raises UsageError, naming the first wrong setting."""
+    try:
+        return Settings(**from_file)
+    except SettingsError as error:
+        raise UsageError(f"A NOESIS_ variable cannot be read ({error}); write a list as JSON.") from None
+    except ValidationError as error:
+        first = error.errors()[0]
+        name = ".".join(str(part) for part in first["loc"])
+        if first["type"] != "extra_forbidden":
+            raise UsageError(f"The setting {name} is wrong: {first['msg']}.") from None
+        close = get_close_matches(name, setting_names(), n=1, cutoff=0.7)
+        hint = f"did you mean {close[0]}?" if close else "check noesis.toml and the NOESIS_ variables."
+        raise UsageError(f"There is no setting {name}; {hint}") from None
+
+
+def setting_names(group: type[BaseModel] = Settings) -> list[str]:
+    """The dotted name of each setting."""
+    names = []
+    for name, field in group.model_fields.items():
+        kind = field.annotation
+        if not get_args(kind) and isinstance(kind, type) and issubclass(kind, Group):
+            names += [f"{name}.{inner}" for inner in setting_names(kind)]
+        else:
+            names.append(name)
+    return names

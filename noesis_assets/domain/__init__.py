@@ -1,0 +1,1 @@
+"""Plain data types and pure helpers. Every other package may import these."""

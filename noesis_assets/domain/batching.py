@@ -1,0 +1,58 @@
+"""Bounded batches and bounded concurrency, which keep every stage's memory flat."""
+
+import math
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from itertools import islice
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def batches(
+    items: Iterable[T],
+    count: int,
+    weigh: Callable[[T], int] = lambda item: 0,
+    weight: float = math.inf,
+    seconds: float = math.inf,
+) -> Iterator[list[T]]:
+    """Groups of at most `count` items and `weight` in all; a heavier item goes alone.
+
+    A group also ends once its items have taken `seconds` to arrive.
+    """
+    batch: list[T] = []
+    total, started = 0, time.monotonic()
+    for item in items:
+        size = weigh(item)
+        if batch and (len(batch) >= count or total + size > weight or time.monotonic() - started > seconds):
+            yield batch
+            batch, total, started = [], 0, time.monotonic()
+        batch.append(item)
+        total += size
+    if batch:
+        yield batch
+
+
+def in_flight(work: Callable[[T], R], items: Iterable[T], limit: int) -> Iterator[list[tuple[T, R]]]:
+    """Runs `work` on `limit` items at a time, and yields those that have finished.
+
+    New work starts only when the caller comes back for more. A caller that saves what it is given
+    therefore loses at most `limit` items in a crash.
+    """
+    waiting = iter(items)
+    running: dict[Future[R], T] = {}
+    pool = ThreadPoolExecutor(limit)
+    try:
+        while True:
+            running |= {pool.submit(work, item): item for item in islice(waiting, limit - len(running))}
+            if not running:
+                return
+            done, _ = wait(running, return_when=FIRST_COMPLETED)
+            yield [(running.pop(future), future.result()) for future in done]
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)

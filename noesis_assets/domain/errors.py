@@ -1,0 +1,38 @@
+"""Errors that are shown to the user as one sentence, with the exit status that each stands for."""
+
+
+class NoesisError(Exception):
+    """The work could not be done now; a later run can mend it."""
+
+    exit_status = 1
+
+
+class UsageError(NoesisError):
+    """A wrong call or setting, which no retry mends."""
+
+    exit_status = 2
+
+
+class StoreError(NoesisError):
+    """The store could not be read or written."""
+
+
+class ModelError(NoesisError):
+    """The embedding model gave no usable answer.
+
+    `detail` holds the provider's own words. They may quote the input, so they stay out of Dagster's history.
+    """
+
+    def __init__(self, message: str, detail: str = "") -> None:
+        super().__init__(message)
+        self.detail = detail
+
+
+class InputRejected(ModelError):
+    """The model refused this request, but may take a smaller one or other texts."""
+
+
+class WrongModel(ModelError, UsageError):
+    """The model's name or key is wrong."""
+
+    exit_status = 2

@@ -1,0 +1,33 @@
+"""What a stage reports about its work."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Something that is not in the index as its source has it. An empty `path` means the whole source."""
+
+    source: str
+    path: str
+    reason: str
+    behind: bool = True  # a later sync can mend it
+    detail: str = ""  # a third party's words, which may quote a document
+
+    @property
+    def place(self) -> str:
+        return ":".join(filter(None, [self.source, self.path]))
+
+    @property
+    def explanation(self) -> str:
+        return f"{self.reason} ({self.detail})" if self.detail else self.reason
+
+
+@dataclass
+class StageResult:
+    version: str = ""  # a fingerprint of all that the stage holds for the source
+    counts: Counter[str] = field(default_factory=Counter)
+    cost_usd: float = 0.0
+    problems: list[Problem] = field(default_factory=list)
+    left_out: Counter[str] = field(default_factory=Counter)  # files and folders, by reason
+    listing: str = ""  # a fingerprint of the file stats that the manifest now reflects

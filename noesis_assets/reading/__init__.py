@@ -1,0 +1,1 @@
+"""Bytes into text with sections, for the formats that need no converter."""

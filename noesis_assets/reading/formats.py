@@ -1,0 +1,64 @@
+"""Which reader a file name calls for, and the size past which it is refused unread."""
+
+from enum import StrEnum
+
+from noesis_assets.config.settings import Limits
+
+
+class Format(StrEnum):
+    MARKDOWN = "markdown"
+    RST = "rst"
+    TEXT = "text"
+    CODE = "code"  # also CSV, JSON, YAML and any other text whose lines matter more than its sentences
+    NOTEBOOK = "notebook"
+    PDF = "pdf"
+    DOCX = "docx"
+    PPTX = "pptx"
+    XLSX = "xlsx"
+    HTML = "html"
+    IMAGE = "image"
+    OLD_DOCUMENT = "old document"
+    BINARY = "binary"
+
+
+CONVERTED = {Format.PDF, Format.DOCX, Format.PPTX, Format.XLSX, Format.HTML, Format.IMAGE}
+USES_OCR = {Format.PDF, Format.IMAGE}
+PAGE_NAMES = {Format.PDF: "page", Format.IMAGE: "page", Format.PPTX: "slide", Format.XLSX: "sheet"}
+
+_SUFFIXES = {
+    Format.MARKDOWN: "md markdown mdx mdown mkd qmd rmd",
+    Format.RST: "rst rest",
+    Format.TEXT: "txt text adoc asciidoc org tex eml",
+    Format.NOTEBOOK: "ipynb",
+    Format.PDF: "pdf",
+    Format.DOCX: "docx docm dotx",
+    Format.PPTX: "pptx pptm ppsx potx",
+    Format.XLSX: "xlsx xlsm xltx",
+    Format.HTML: "html htm xhtml",
+    Format.IMAGE: "png jpg jpeg tif tiff bmp webp gif",
+    Format.OLD_DOCUMENT: "doc ppt xls xlsb rtf odt odp ods epub pages numbers msg",
+    Format.BINARY: """
+        zip gz tgz bz2 xz zst 7z rar tar jar whl iso dmg exe dll so dylib o a class wasm sqlite parquet
+        npy npz pkl onnx safetensors gguf mp3 wav flac ogg m4a mp4 mov avi mkv webm ttf otf woff woff2 eot
+        ico svg eps psd heic avif
+    """,
+}
+_BY_SUFFIX = {suffix: kind for kind, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
+
+
+def format_of(path: str) -> Format:
+    stem, _, suffix = path.rpartition("/")[2].rpartition(".")
+    return _BY_SUFFIX.get(suffix.lower(), Format.CODE) if stem else Format.TEXT
+
+
+def refusal(path: str, size: int, limits: Limits) -> str:
+    """Why this file is not even opened, or an empty string."""
+    kind = format_of(path)
+    if kind is Format.OLD_DOCUMENT:
+        return "unsupported format: save it as PDF, DOCX, PPTX or XLSX"
+    if kind is Format.BINARY:
+        return "unsupported format: not a document or text"
+    setting, limit = ("file_mb", limits.file_mb) if kind in CONVERTED else ("text_mb", limits.text_mb)
+    if size > limit * 1e6:
+        return f"too large: over {limit:g} MB (limits.{setting})"
+    return ""
