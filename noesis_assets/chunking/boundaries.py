@@ -52,7 +52,9 @@ _CODE = (
 def split(text: str, max_chars: int, prose: bool) -> Iterator[tuple[int, int]]:
     """Spans that cover `text`. None is longer than `max_chars` or, after a cut, under a quarter of it."""
     has_fences = prose and len(text) > max_chars and ("```" in text or "~~~" in text)
-    fence_edges = [edge for start, end in fenced_spans(text) for edge in (start + 1, end)] if has_fences else []
+    fence_edges = (
+        [edge for start, end in fenced_spans(text) for edge in (start + 1, end)] if has_fences else []
+    )
     min_chars = max_chars // 4
 
     def divide(start: int, end: int, kinds: tuple[_Kind, ...]) -> Iterator[tuple[int, int]]:

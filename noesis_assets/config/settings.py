@@ -32,17 +32,17 @@ class Group(BaseModel):
 
 
 class EmbeddingSettings(Group):
-    model: str | None = Field(None, min_length=1)
-    api_base: str | None = Field(None, pattern=r"^https?://\S+$")
+    model: str | None = Field(default=None, min_length=1)
+    api_base: str | None = Field(default=None, pattern=r"^https?://\S+$")
     batch_size: PositiveInt = 64
     concurrency: PositiveInt = 4
     timeout_seconds: PositiveFloat = 60
     attempts: PositiveInt = 5
-    max_input_tokens: int | None = Field(None, ge=16)
+    max_input_tokens: int | None = Field(default=None, ge=16)
 
 
 class ChunkingSettings(Group):
-    max_chars: int = Field(600, ge=100, le=100_000)
+    max_chars: int = Field(default=600, ge=100, le=100_000)
 
 
 class ReadingSettings(Group):
@@ -51,7 +51,7 @@ class ReadingSettings(Group):
         *("cp1252", "cp1251", "cp1253", "cp1255", "cp1256", "cp874"),
         *("cp932", "euc_jis_2004", "gb18030", "big5hkscs", "cp949"),
     )
-    ocr_languages: str = Field("eng", pattern=r"^\w[\w+/]*$")
+    ocr_languages: str = Field(default="eng", pattern=r"^\w[\w+/]*$")
 
 
 class Limits(Group):
@@ -60,11 +60,11 @@ class Limits(Group):
     unpacked_mb: PositiveFloat = 1000
     pages: PositiveInt = 10_000
     seconds: PositiveInt = 600
-    memory_mb: int = Field(8000, ge=1000)
+    memory_mb: int = Field(default=8000, ge=1000)
 
 
 class StoreSettings(Group):
-    uri: str | None = Field(None, min_length=1)
+    uri: str | None = Field(default=None, min_length=1)
 
 
 class SourceSettings(Group):
@@ -90,7 +90,7 @@ class Settings(BaseSettings):
     reading: ReadingSettings = ReadingSettings()
     limits: Limits = Limits()
     store: StoreSettings = StoreSettings()
-    retention_days: NonNegativeFloat = Field(30, le=36_500)
+    retention_days: NonNegativeFloat = Field(default=30, le=36_500)
     sources: dict[Name, SourceSettings] = {}
     tenants: dict[Name, TenantSettings] = {}
 

@@ -1,5 +1,6 @@
 """A source with its settings resolved."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,9 +24,11 @@ class SyncOptions:
     allow_removals: bool = False
 
     def covers(self, path: str) -> bool:
-        return not self.paths or any(is_within(path, part) for part in self.paths)
+        return not self.paths or is_within(path, self.paths)
 
 
-def is_within(path: str, folder: str) -> bool:
-    """Whether `path` is `folder` or lies below it. The empty folder is the source's root."""
-    return not folder or path == folder or path.startswith(f"{folder}/")
+def is_within(path: str, places: Container[str]) -> bool:
+    """Whether `path` is one of `places` or lies below one. The empty place is the source's root."""
+    while path and path not in places:
+        path = path.rpartition("/")[0]
+    return path in places

@@ -17,18 +17,16 @@ class Listing:
     unreadable: dict[str, str] = field(default_factory=dict)  # file or folder -> why; "" is the root
     misnamed: list[str] = field(default_factory=list)  # names that are not UTF-8, with escapes
     left_out: Counter[str] = field(default_factory=Counter)
+    root_missing: bool = False
 
     @property
     def fingerprint(self) -> str:
         files = (f"{path}\0{stat.signature}" for path, stat in self.files.items())
-        return digest_set([*files, *self.unreadable, *self.misnamed])
+        return digest_set([*files, *self.unreadable, *self.misnamed, str(self.root_missing)])
 
 
 def list_source(source: Source, options: SyncOptions) -> Listing:
-    """The files to index. Links are never followed, so each file appears once and none is outside the root.
-
-    A root that does not exist lists as empty.
-    """
+    """The files to index. Links are never followed, so each appears once and none is outside the root."""
     return _Walk(source, options).run()
 
 
@@ -47,7 +45,7 @@ class _Walk:
             try:
                 self._enter(path, absolute, ignores or inherited_by(self.source.root))
             except (FileNotFoundError, NotADirectoryError):
-                continue
+                self.listing.root_missing |= not path
             except OSError as error:
                 self.listing.unreadable[path] = why_unreadable(error)
         return self.listing
@@ -62,7 +60,7 @@ class _Walk:
         ignores = ignores.entering(absolute, entries)
         for name, entry in entries.items():
             path = f"{folder}/{name}" if folder else name
-            if not (self.options.covers(path) or any(is_within(part, path) for part in self.options.paths)):
+            if not (self.options.covers(path) or any(is_within(part, [path]) for part in self.options.paths)):
                 continue
             try:
                 self._take(path, entry, entries, ignores)

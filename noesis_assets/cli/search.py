@@ -1,0 +1,68 @@
+"""`noesis search`."""
+
+from __future__ import annotations
+
+import shutil
+import textwrap
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+import click
+
+from noesis_assets.cli.terminal import Terminal, one_line
+from noesis_assets.cli.wiring import command, filter_options
+
+if TYPE_CHECKING:
+    from noesis_assets.retrieval.search import Hit, Method
+    from noesis_assets.stages.workspace import Workspace
+
+
+@command()
+@click.argument("query", nargs=-1, required=True)
+@click.option(
+    "-k", type=click.IntRange(1, 10_000), default=10, metavar="N", help="How many passages; 10 by default."
+)
+@click.option("--by", type=click.Choice(["hybrid", "keyword", "vector"]), default="hybrid", show_default=True)
+@click.option(
+    "--kind", type=click.Choice(["chunk"]), default="chunk", expose_value=False, help="What to search."
+)
+@filter_options
+def search(
+    workspace: Workspace,
+    terminal: Terminal,
+    query: tuple[str, ...],
+    k: int,
+    by: Method,
+    **filters: tuple[str, ...],
+) -> None:
+    """Find the passages that best match a query."""
+    from noesis_assets.retrieval.filters import Filters
+    from noesis_assets.retrieval.search import search
+
+    results = search(workspace, " ".join(query), k, by, Filters(**filters))
+    if results.notice or not results.hits:
+        terminal.notice(results.notice or "Nothing matches.")
+    terminal.json([asdict(hit) for hit in results.hits])
+    for hit in results.hits:
+        source = f"{hit.source}:" if len(workspace.sources) > 1 else ""
+        extras = [hit.heading, " ".join(f"#{tag}" for tag in hit.tags)]
+        terminal.line(
+            one_line("  ".join([source + _citation(hit), *filter(None, extras)])), "cyan", bold=True
+        )
+        terminal.line(_excerpt(hit.text) + "\n")
+
+
+def _citation(hit: Hit) -> str:
+    from noesis_assets.reading.formats import CONVERTED, PAGE_NAMES, format_of
+
+    kind = format_of(hit.path)
+    if hit.page and kind in PAGE_NAMES:
+        return f"{hit.path}, {PAGE_NAMES[kind]} {hit.page}"
+    # The lines of a converted file are those of its stored text, which an editor would not find.
+    return hit.path if kind in CONVERTED else f"{hit.path}:{hit.start_line}"
+
+
+def _excerpt(text: str) -> str:
+    width = min(shutil.get_terminal_size().columns, 120) - 4
+    lines = [part for line in textwrap.dedent(text).split("\n") for part in textwrap.wrap(line, width)]
+    return textwrap.indent("\n".join(lines), "    ")

@@ -1,0 +1,1 @@
+"""The pipeline as Dagster sees it, and `noesis sync` and `check` as Dagster runs."""

@@ -1,0 +1,56 @@
+"""The assets. Each calls its stage, and reports a data version and counts."""
+
+from typing import Any
+
+import dagster as dg
+
+from noesis_assets.config.settings import Settings
+from noesis_assets.orchestration.bridge import Bridge, RunOptions, problem_metadata
+from noesis_assets.orchestration.partitions import SOURCES
+from noesis_assets.stages.pipeline import run_stage
+from noesis_assets.stages.versions import code_versions
+
+_DESCRIPTIONS = {
+    "manifest": "One row is a file that the source holds, with its content hash and its lasting document id.",
+    "documents": "One row is a file's text, with its title, state and tags.",
+    "chunks": "One row is a passage, with its heading and its lines or page. Searchable by keyword.",
+    "embeddings": "The `vector` column of `chunks`: one vector a passage, all from one model.",
+}
+
+
+def build_assets(settings: Settings) -> list[dg.AssetsDefinition]:
+    """The code versions follow the settings, so a changed setting shows just its own stage as stale."""
+    versions = code_versions(settings)
+    stages = list(versions)
+    return [_asset(stage, stages[:index][-1:], versions[stage]) for index, stage in enumerate(stages)]
+
+
+def _asset(stage: str, upstream: list[str], code_version: str) -> dg.AssetsDefinition:
+    @dg.asset(
+        name=stage,
+        deps=upstream,
+        description=_DESCRIPTIONS[stage],
+        code_version=code_version,
+        partitions_def=SOURCES,
+        group_name="noesis",
+        kinds={"lancedb"},
+    )
+    def materialize(
+        context: dg.AssetExecutionContext, noesis: dg.ResourceParam[Bridge], options: RunOptions
+    ) -> dg.MaterializeResult[None]:
+        result = noesis.call(
+            context.partition_key,
+            lambda workspace, source: run_stage(workspace, stage, source, options.plain()),
+        )
+        noesis.results[stage] = result
+        metadata: dict[str, Any] = {**result.counts, **problem_metadata(result.problems)}
+        if result.left_out:
+            metadata["left_out"] = dict(result.left_out)
+        if result.cost_usd:
+            metadata["cost_usd"] = result.cost_usd
+        # Earlier stages succeed with what they could read, so that the rest of the source moves on.
+        if result.counts["missing"]:
+            raise dg.Failure(result.problems[-1].reason, metadata)
+        return dg.MaterializeResult(data_version=dg.DataVersion(result.version), metadata=metadata)
+
+    return materialize

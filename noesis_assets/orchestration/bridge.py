@@ -1,0 +1,60 @@
+"""The resources through which assets and checks reach a workspace."""
+
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import dagster as dg
+from pydantic import Field
+
+from noesis_assets.config.home import Home
+from noesis_assets.config.source import Source, SyncOptions
+from noesis_assets.domain.errors import NoesisError
+from noesis_assets.domain.results import Problem, StageResult
+from noesis_assets.stages.workspace import Workspace
+
+T = TypeVar("T")
+
+_PROBLEMS_SHOWN = 50
+
+
+class RunOptions(dg.ConfigurableResource[None]):
+    """The flags of `noesis sync`, as run configuration."""
+
+    paths: list[str] = Field(default=[], description="Only these files and folders, relative to the source.")
+    rehash: bool = Field(default=False, description="Trust no file stat or fingerprint.")
+    allow_removals: bool = Field(
+        default=False, description="Confirm that files that vanished at once were deleted."
+    )
+
+    def plain(self) -> SyncOptions:
+        return SyncOptions(tuple(self.paths), self.rehash, self.allow_removals)
+
+
+@dataclass
+class Bridge:
+    """A command lends its open workspace, and reads the outcomes later. Otherwise each step opens one."""
+
+    home: Home
+    workspace: Workspace | None = None
+    results: dict[str, StageResult] = field(default_factory=dict)
+    findings: dict[str, list[Problem]] = field(default_factory=dict)
+    error: NoesisError | None = None
+
+    def call(self, partition: str, work: Callable[[Workspace, Source], T]) -> T:
+        tenant, _, source = partition.partition("/")
+        try:
+            with nullcontext(self.workspace) if self.workspace else Workspace(self.home, tenant) as workspace:
+                return work(workspace, workspace.source(source))
+        except NoesisError as error:
+            self.error = error
+        # Raised out here, or Dagster would record the cause, which may quote a document.
+        raise dg.Failure(str(self.error))
+
+
+def problem_metadata(problems: list[Problem]) -> dict[str, dg.MetadataValue[Any]]:
+    behind = sum(problem.behind for problem in problems)
+    shown = sorted(problems, key=lambda problem: not problem.behind)[:_PROBLEMS_SHOWN]
+    listed = {"problem_paths": dg.MetadataValue.json({p.place: p.reason for p in shown})} if shown else {}
+    return {"behind": dg.MetadataValue.int(behind), "problems": dg.MetadataValue.int(len(problems)), **listed}

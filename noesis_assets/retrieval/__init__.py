@@ -1,0 +1,1 @@
+"""Reading the index: search, documents, status and export."""

@@ -1,0 +1,61 @@
+"""Narrowing a search or a listing. Filters apply before ranking."""
+
+import re
+from dataclasses import dataclass
+
+from noesis_assets.resources.store.sql import all_of, one_of, quote
+from noesis_assets.stages.workspace import Workspace
+
+_GLOB_PARTS = re.compile(r"\*\*/|\*+|\?|\[!?[^\]\[\\&~]+\]|.", re.S)
+
+
+@dataclass(frozen=True)
+class Filters:
+    """A document must match every kind of filter, and every tag."""
+
+    sources: tuple[str, ...] = ()
+    paths: tuple[str, ...] = ()  # globs
+    tags: tuple[str, ...] = ()
+    collections: tuple[str, ...] = ()
+
+    def where(self, workspace: Workspace) -> str | None:
+        """A filter for the `documents` and `chunks` tables alike."""
+        store = workspace.store
+        conditions = []
+        if self.sources:
+            conditions.append(one_of("source", (workspace.source(name).name for name in self.sources)))
+        if self.paths:
+            conditions.append(" OR ".join(map(_path_condition, self.paths)))
+        if self.tags:
+            tagged = all_of(*(f"array_has(tags, {quote(tag)})" for tag in self.tags))
+            conditions.append(one_of("doc_id", store.labels.values("doc_id", tagged)))
+        if self.collections:
+            conditions.append(
+                one_of("source", store.documents.values("source", one_of("collection", self.collections)))
+            )
+        return all_of(*conditions)
+
+
+def _path_condition(glob: str) -> str:
+    """Matches a path, or a folder above it. The text is also tried literally: `[v2].md` is a common name."""
+    glob = glob.removeprefix("./").rstrip("/")
+    pattern = "".join(map(_translate, _GLOB_PARTS.findall(glob)))
+    literal = "".join(map(_escape, glob))
+    return f"regexp_like(path, {quote(f'(?s)^(?:{pattern}|{literal})(?:/.*)?$')})"
+
+
+def _translate(part: str) -> str:
+    if part == "**/":
+        return "(?:.*/)?"
+    if part[0] in "*?":
+        return ".*" if part[0] == "*" else "."
+    if len(part) > 1:
+        members = re.findall(r".-.|.", part[1:-1].removeprefix("!"), re.S)
+        if members and all(member[0] <= member[-1] for member in members):
+            ranges = "".join(f"{_escape(member[0])}-{_escape(member[-1])}" for member in members)
+            return f"[^{ranges}]" if part[1] == "!" else f"[{ranges}]"
+    return "".join(map(_escape, part))
+
+
+def _escape(char: str) -> str:
+    return f"\\{char}" if char in r"\.+*?()|[]{}^$#&-~" else char

@@ -1,0 +1,50 @@
+"""What is fresh, behind or failed."""
+
+from dataclasses import dataclass, field
+
+from noesis_assets.config.source import Source
+from noesis_assets.domain.results import Problem
+from noesis_assets.resources.store.sql import equals
+from noesis_assets.stages.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class SourceStatus:
+    name: str
+    location: str
+    documents: int = 0
+    chunks: int = 0
+    problems: list[Problem] = field(default_factory=list)
+
+    @property
+    def fresh(self) -> bool:
+        return not any(problem.behind for problem in self.problems)
+
+
+@dataclass(frozen=True)
+class Status:
+    uri: str
+    dagster_home: str
+    model: str | None
+    sources: list[SourceStatus]
+
+
+def status_of(workspace: Workspace) -> Status:
+    """Looks at the sources as they are now."""
+    places = str(workspace.layout.public), str(workspace.home.dagster_home)
+    sources = workspace.sources.values()
+    if not workspace.layout.exists():
+        unsynced = (
+            SourceStatus(s.name, str(s.root), problems=[Problem(s.name, "", "never synced")]) for s in sources
+        )
+        return Status(*places, None, list(unsynced))
+    model = workspace.store.chunks.model()
+    return Status(*places, model.name if model else None, [_source_status(workspace, s) for s in sources])
+
+
+def _source_status(workspace: Workspace, source: Source) -> SourceStatus:
+    from noesis_assets.stages.freshness import outstanding
+
+    store, here = workspace.store, equals("source", source.name)
+    counts = store.documents.count(here), store.chunks.count(here)
+    return SourceStatus(source.name, str(source.root), *counts, outstanding(workspace, source))

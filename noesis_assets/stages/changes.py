@@ -1,0 +1,82 @@
+"""What a survey's differences mean: which documents were added, edited, moved and removed."""
+
+from dataclasses import dataclass, field
+
+from noesis_assets.config.source import SyncOptions
+from noesis_assets.domain.extract import Extract
+from noesis_assets.domain.results import Problem
+from noesis_assets.resources.store.table import Row
+from noesis_assets.stages.departed import departed_from, sketches_of
+from noesis_assets.stages.extraction import Extractor, File
+from noesis_assets.stages.forgotten import Forgotten
+from noesis_assets.stages.identity import Known, Matcher
+from noesis_assets.stages.likeness import sketch
+from noesis_assets.stages.survey import Survey, has_vanished
+from noesis_assets.stages.workspace import Workspace
+
+_MANY_REMOVALS = 20
+
+
+@dataclass
+class Changes:
+    matches: dict[str, Known] = field(default_factory=dict)  # by the path that the document has now
+    new: list[str] = field(default_factory=list)
+    leaving: list[Known] = field(default_factory=list)
+    forgotten: dict[str, Row] = field(default_factory=dict)  # by path
+    problems: list[Problem] = field(default_factory=list)
+
+
+def interpret(workspace: Workspace, survey: Survey, options: SyncOptions, forgotten: Forgotten) -> Changes:
+    source, rows = survey.source, survey.rows
+    changed = survey.changed
+    changes = Changes(
+        forgotten=forgotten.among({path: changed[path] for path in changed.keys() & forgotten.paths})
+    )
+    files = {path: content_hash for path, content_hash in changed.items() if path not in changes.forgotten}
+    vacated = [*survey.gone, *(path for path in changed if path in rows)]
+    arrivals = any(path not in rows for path in files)
+    # A file may have come from outside the part that is being synced.
+    outside = [path for path in rows if arrivals and not options.covers(path) and has_vanished(source, path)]
+    displaced = [
+        Known(rows[path]["doc_id"], path, rows[path]["content_hash"]) for path in (*vacated, *outside)
+    ]
+    present = {row["doc_id"] for row in rows.values()}
+    matcher = Matcher(files, displaced)
+    if matcher.files:
+        matcher.by_return(departed_from(workspace.store, source.name, present))
+    changes.forgotten |= forgotten.among(matcher.files)
+    unmatched = sorted(matcher.files.keys() - changes.forgotten.keys())
+    if unmatched and matcher.free:
+        old = sketches_of(workspace.store, [known.doc_id for known in matcher.free])
+        matcher.by_likeness(_sketches(workspace, survey, unmatched), old)
+    changes.matches = matcher.matches
+    changes.new = [path for path in unmatched if path not in matcher.matches]
+    changes.leaving = [
+        known for known in matcher.free if known.doc_id in present and options.covers(known.path)
+    ]
+    if not options.allow_removals:
+        _hold_if_source_is_away(survey, changes)
+    return changes
+
+
+def _sketches(workspace: Workspace, survey: Survey, paths: list[str]) -> dict[str, bytes]:
+    files = [File("", path, survey.hashes[path], survey.listing.files[path].size) for path in paths]
+    extracts = Extractor(workspace, survey.source).extracts(files)
+    return {file.path: sketch(extract.text) for file, extract in extracts if isinstance(extract, Extract)}
+
+
+def _hold_if_source_is_away(survey: Survey, changes: Changes) -> None:
+    """An unmounted drive looks just like a folder whose files were all deleted."""
+    source = survey.source
+    vanished = {known for known in changes.leaving if has_vanished(source, known.path)}
+    if survey.listing.root_missing and survey.rows:
+        sign = f"{source.root} is missing"
+    elif vanished and len(vanished) == len(survey.rows) and not survey.listing.files:
+        sign = f"{source.root} is suddenly empty"
+    elif len(vanished) > max(_MANY_REMOVALS, len(survey.rows) / 2):
+        sign = f"{len(vanished)} of {len(survey.rows)} files vanished at once"
+    else:
+        return
+    changes.leaving = [known for known in changes.leaving if known not in vanished]
+    cure = f"if that is meant, confirm with `noesis sync {source.name} --allow-removals`"
+    changes.problems.append(Problem(source.name, "", f"{sign}, so nothing was removed; {cure}"))

@@ -1,0 +1,81 @@
+"""The chunks stage: the passages of every document, searchable by keyword as soon as they are written."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from noesis_assets.chunking.passages import passages, squeeze
+from noesis_assets.config.source import Source, SyncOptions
+from noesis_assets.domain.batching import batches
+from noesis_assets.domain.extract import Extract
+from noesis_assets.domain.hashing import digest, digest_set
+from noesis_assets.domain.results import StageResult
+from noesis_assets.reading.formats import Format
+from noesis_assets.resources.store.sql import equals, one_of
+from noesis_assets.resources.store.table import Row
+from noesis_assets.stages.versions import chunker_version
+from noesis_assets.stages.workspace import Workspace
+
+_HEAD = ["doc_id", "source", "path", "mode", "text_hash", "chars"]
+_CONTENT = [*_HEAD, "text", "title", "sections", "problem", "format"]
+
+
+class ChunkPlan:
+    """The documents of a source beside the fingerprints of their chunks."""
+
+    def __init__(self, workspace: Workspace, source: str) -> None:
+        self._workspace = workspace
+        self._version = chunker_version(workspace.settings)
+        store, here = workspace.store, equals("source", source)
+        self.documents = {row["doc_id"]: row for row in store.documents.rows(_HEAD, here)}
+        self.wanted = {
+            doc_id: self._fingerprint(row) for doc_id, row in self.documents.items() if row["text_hash"]
+        }
+        self.stored: dict[str, list[str]] = defaultdict(list)
+        pairs = store.chunks.arrow(["doc_id", "fingerprint"], here).group_by(["doc_id", "fingerprint"])
+        for row in pairs.aggregate([]).to_pylist():
+            self.stored[row["doc_id"]].append(row["fingerprint"])
+        self.orphans = self.stored.keys() - self.wanted.keys()
+        self.stale = [doc_id for doc_id, wanted in self.wanted.items() if self.stored.get(doc_id) != [wanted]]
+
+    def build(self, doc_ids: list[str]) -> Iterator[tuple[list[str], list[Row]]]:
+        """Batches of documents, each with the chunks that a clean build gives them."""
+        for part in batches(doc_ids, 4000, lambda doc_id: self.documents[doc_id]["chars"] or 0, 4e6):
+            documents = {row["doc_id"]: row for row in self._workspace.store.documents.get(part, _CONTENT)}
+            yield part, [chunk for document in documents.values() for chunk in self._chunks_of(document)]
+
+    def _fingerprint(self, document: Row) -> str:
+        return digest(self._version, document["text_hash"], document["mode"], document["path"])
+
+    def _chunks_of(self, document: Row) -> Iterator[Row]:
+        doc_id, mode = document["doc_id"], document["mode"]
+        shared = {name: document[name] for name in ("doc_id", "source", "path", "mode")}
+        shared["fingerprint"] = self._fingerprint(document)
+        max_chars = self._workspace.settings.chunking.max_chars
+        repeats: Counter[str] = Counter()
+        for passage in passages(Extract.from_row(document), max_chars, document["format"] != Format.CODE):
+            text_hash = digest(squeeze(passage.text))
+            repeats[text_hash] += 1
+            # An unchanged passage keeps its id, and with it its vector.
+            chunk_id = digest(doc_id, mode, text_hash, repeats[text_hash])
+            yield {"chunk_id": chunk_id, "text_hash": text_hash, **shared, **passage._asdict()}
+
+
+def reconcile_chunks(workspace: Workspace, source: Source, options: SyncOptions) -> StageResult:
+    """A document's chunks are replaced in one commit."""
+    chunks, here = workspace.store.chunks, equals("source", source.name)
+    plan = ChunkPlan(workspace, source.name)
+    stale = list(plan.wanted) if options.rehash else plan.stale
+    result = StageResult(version=digest_set(f"{doc_id} {wanted}" for doc_id, wanted in plan.wanted.items()))
+    result.counts.update(documents_chunked=len(stale), documents_cleared=len(plan.orphans), written=0)
+    if plan.orphans:
+        chunks.delete(f"{here} AND {one_of('doc_id', plan.orphans)}")
+    with workspace.progress("Chunking", len(stale)) as advance:
+        for doc_ids, rows in plan.build(stale):
+            if plan.stored.keys().isdisjoint(doc_ids):
+                chunks.append(rows)
+            else:
+                chunks.upsert(rows, replacing=one_of("doc_id", doc_ids))
+            result.counts["written"] += len(rows)
+            advance(len(doc_ids))
+    result.counts["chunks"] = chunks.count(here)
+    return result

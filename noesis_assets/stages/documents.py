@@ -1,0 +1,144 @@
+"""The documents stage: the text of every file in the manifest."""
+
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime, timedelta
+from pathlib import PurePosixPath
+
+from noesis_assets.config.source import Source, SyncOptions
+from noesis_assets.domain.batching import batches
+from noesis_assets.domain.extract import Extract
+from noesis_assets.domain.hashing import digest, digest_set
+from noesis_assets.domain.results import Problem, StageResult
+from noesis_assets.domain.states import State
+from noesis_assets.reading.formats import format_of
+from noesis_assets.resources.store.sql import equals
+from noesis_assets.resources.store.store import Store
+from noesis_assets.resources.store.table import Row
+from noesis_assets.stages.extraction import Extractor, File, NotNow
+from noesis_assets.stages.labels import NO_LABELS, Labels, labels_of
+from noesis_assets.stages.workspace import Workspace
+
+SETTLING_TIME = timedelta(minutes=10)
+
+_HEAD = ["doc_id", "path", "fingerprint", "mode", "collection", "problem", "text_hash", *Labels._fields]
+
+
+class DocumentPlan:
+    """The manifest of a source beside its documents, without their text."""
+
+    def __init__(self, workspace: Workspace, source: Source, extractor: Extractor) -> None:
+        store, here = workspace.store, equals("source", source.name)
+        self._source = source
+        self._extractor = extractor
+        self._labels = labels_of(store)
+        manifest = store.manifest.arrow(File._fields, here)
+        self.files = list(map(File, *(manifest[name].to_pylist() for name in File._fields)))
+        self.rows = {row["doc_id"]: row for row in store.documents.rows(_HEAD, here)}
+        self.orphans = self.rows.keys() - {file.doc_id for file in self.files}
+
+    @property
+    def stale(self) -> list[File]:
+        return [file for file in self.files if not self._is_fresh(file)]
+
+    def _is_fresh(self, file: File) -> bool:
+        row = self.rows.get(file.doc_id)
+        return (
+            row is not None
+            and row["fingerprint"] == self._extractor.fingerprint(file, bool(row["problem"]))
+            and placement(self._source, file).items() <= row.items()
+            and Labels.from_row(row) == self._labels.get(file.doc_id, NO_LABELS)
+        )
+
+
+def placement(source: Source, file: File) -> Row:
+    """The columns that do not depend on the file's content."""
+    settings = source.settings
+    return {
+        "doc_id": file.doc_id,
+        "path": file.path,
+        "mode": settings.mode,
+        "collection": settings.collection,
+    }
+
+
+def document_row(source: Source, file: File, extract: Extract, extractor: Extractor) -> Row:
+    """The row that a clean build gives this file, without its labels."""
+    content, kind = extract.to_row(), format_of(file.path)
+    return (
+        placement(source, file)
+        | content
+        | {
+            "source": source.name,
+            "title": extract.title or PurePosixPath(file.path).stem,
+            "content_hash": file.content_hash,
+            "format": kind,
+            "chars": len(extract.text),
+            "state": State.FAILED if extract.problem and not extract.text else State.INGESTING,
+            "fingerprint": extractor.fingerprint(file, bool(extract.problem)),
+            "text_hash": digest(kind, content["sections"], extract.text) if extract.text.strip() else "",
+        }
+    )
+
+
+def lasting_problems(source: str, rows: Iterable[Row]) -> list[Problem]:
+    return [Problem(source, row["path"], row["problem"], behind=False) for row in rows if row["problem"]]
+
+
+def reconcile_documents(workspace: Workspace, source: Source, options: SyncOptions) -> StageResult:
+    store = workspace.store
+    extractor = Extractor(workspace, source, retry=options.rehash)
+    plan = DocumentPlan(workspace, source, extractor)
+    stale = plan.stale
+    if options.rehash:
+        stale = list({*stale, *(file for file in plan.files if options.covers(file.path))})
+    result = StageResult()
+    result.counts.update(read=0, removed=len(plan.orphans))
+    store.documents.delete_keys(plan.orphans)
+
+    def rows_to_publish() -> Iterator[Row]:
+        with workspace.progress("Reading", len(stale)) as advance:
+            for file, outcome in extractor.extracts(stale):
+                advance(1)
+                old = plan.rows.get(file.doc_id)
+                if isinstance(outcome, Extract) and not _may_be_half_written(store, file, outcome, old):
+                    result.counts["read"] += 1
+                    yield document_row(source, file, outcome, extractor)
+                    continue
+                reason = outcome.reason if isinstance(outcome, NotNow) else _still_served(outcome)
+                result.problems.append(Problem(source.name, file.path, reason))
+                if old is None:
+                    unread = {"state": State.PENDING, "fingerprint": ""}
+                    yield document_row(source, file, Extract(), extractor) | unread
+                elif not (place := placement(source, file)).items() <= old.items():
+                    yield next(store.documents.get([file.doc_id])) | place
+
+    for rows in batches(rows_to_publish(), 5000, lambda row: row["chars"], 16e6, seconds=30):
+        _publish(store, rows, plan)
+
+    kept = [plan.rows[file.doc_id] for file in plan.files]
+    result.problems += lasting_problems(source.name, kept)
+    result.counts.update(documents=len(kept), failed=sum(bool(row["problem"]) for row in kept))
+    result.version = digest_set(f"{r['doc_id']} {r['text_hash']} {r['mode']} {r['path']}" for r in kept)
+    return result
+
+
+def _may_be_half_written(store: Store, file: File, extract: Extract, old: Row | None) -> bool:
+    """Only matters where there is good content to keep serving."""
+    if not (extract.damaged and old and old["text_hash"]):
+        return False
+    rows = store.manifest.get([file.doc_id], ["modified_at"])
+    return any(abs(datetime.now(UTC) - row["modified_at"]) < SETTLING_TIME for row in rows)
+
+
+def _still_served(extract: Extract) -> str:
+    return f"{extract.problem}; it may be half written, so its last good text is served for ten minutes"
+
+
+def _publish(store: Store, rows: list[Row], plan: DocumentPlan) -> None:
+    ids = [row["doc_id"] for row in rows]
+    with store.writing():
+        labels = labels_of(store, ids)
+        for row in rows:
+            row |= labels.get(row["doc_id"], NO_LABELS)._asdict()
+        store.documents.append(rows) if plan.rows.keys().isdisjoint(ids) else store.documents.upsert(rows)
+    plan.rows |= {row["doc_id"]: {name: row[name] for name in _HEAD} for row in rows}

@@ -1,0 +1,120 @@
+"""The text of files: read directly, taken from the stored conversions, or converted now."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from noesis_assets.config.source import Source
+from noesis_assets.discovery.defaults import holds_private_key, is_allowed
+from noesis_assets.discovery.files import read_file, why_unreadable
+from noesis_assets.domain.batching import CORES, batches, in_flight
+from noesis_assets.domain.extract import Extract
+from noesis_assets.domain.hashing import digest
+from noesis_assets.reading.direct import read_directly
+from noesis_assets.reading.formats import CONVERTED, USES_OCR, Format, format_of, refusal
+from noesis_assets.resources.converter.job import Job, Unavailable
+from noesis_assets.stages.versions import READER, failure_conditions
+from noesis_assets.stages.workspace import Workspace
+
+_PRIVATE_KEY = Extract(problem="holds a private key: name it in the source's `allow` to index it anyway")
+_WORKERS = min(CORES, 4)  # each takes some 300 MB
+
+
+class File(NamedTuple):
+    doc_id: str
+    path: str
+    content_hash: str
+    size: int
+
+
+class NotNow(NamedTuple):
+    """The file could not be read this time, which says nothing about its content."""
+
+    reason: str
+
+
+class Extractor:
+    def __init__(self, workspace: Workspace, source: Source, save: bool = True, retry: bool = False) -> None:
+        """Without `save`, nothing is written. With `retry`, stored failures are converted again."""
+        self._workspace = workspace
+        self._source = source
+        self._save = save
+        self._retry = retry
+        self._conditions = failure_conditions(workspace.settings)
+        self._encodings = digest(workspace.settings.reading.legacy_encodings)
+
+    def fingerprint(self, file: File, has_problem: bool) -> str:
+        """All that the file's extract depends on. It is also the key of the stored conversion."""
+        kind = format_of(file.path)
+        return digest(
+            READER,
+            kind,
+            file.content_hash,
+            self._workspace.settings.reading.ocr_languages if kind in USES_OCR else "",
+            self._encodings if kind not in CONVERTED or kind is Format.HTML else "",
+            kind not in CONVERTED and self._is_allowed(file),
+            self._conditions if has_problem else "",
+        )
+
+    def extracts(self, files: list[File]) -> Iterator[tuple[File, Extract | NotNow]]:
+        """Quick files come first."""
+        twins: dict[str, list[File]] = defaultdict(list)
+        for file in files:
+            if not file.content_hash:
+                reason = refusal(file.path, file.size, self._workspace.settings.limits)
+                yield file, Extract(problem=reason) if reason else NotNow("the limits have changed")
+            elif format_of(file.path) in CONVERTED:
+                twins[self.fingerprint(file, has_problem=False)].append(file)
+            else:
+                yield file, self._read([file])
+        unconverted = []
+        for part in batches(twins.values(), 256, lambda same: same[0].size, 20e6):
+            stored = self._stored([same[0] for same in part])
+            unconverted += [same for same in part if same[0] not in stored]
+            yield from ((file, stored[same[0]]) for same in part if same[0] in stored for file in same)
+        for finished in in_flight(self._read, unconverted, _WORKERS):
+            self._store([(same[0], extract) for same, extract in finished if isinstance(extract, Extract)])
+            yield from ((file, extract) for same, extract in finished for file in same)
+
+    def _read(self, twins: list[File]) -> Extract | NotNow:
+        """Reads the first of these files, all with the same bytes, that can be read."""
+        for file in twins:
+            try:
+                return self._extract(
+                    file, read_file(self._source.root / file.path, file.content_hash, file.size)
+                )
+            except OSError as error:
+                reason = why_unreadable(error)
+            except Unavailable as error:
+                return NotNow(str(error))
+        return NotNow(reason)
+
+    def _extract(self, file: File, data: bytes) -> Extract:
+        settings, kind = self._workspace.settings, format_of(file.path)
+        if kind in CONVERTED:
+            return self._workspace.converter.convert(Job(data, kind, settings.limits, settings.reading))
+        extract = read_directly(data, kind, settings.reading)
+        return _PRIVATE_KEY if holds_private_key(extract.text) and not self._is_allowed(file) else extract
+
+    def _is_allowed(self, file: File) -> bool:
+        return is_allowed(file.path, self._source.settings.allow)
+
+    def _stored(self, files: list[File]) -> dict[File, Extract]:
+        outcomes = (False,) if self._retry else (True, False)
+        keys = {self.fingerprint(file, has_problem): file for has_problem in outcomes for file in files}
+        columns = ["text", "title", "sections", "problem", "damaged"]
+        rows = self._workspace.store.conversions.use(keys, columns, renew=self._save)
+        successes_last = sorted(rows, key=lambda row: not row["problem"])
+        return {keys[row["key"]]: Extract.from_row(row) for row in successes_last}
+
+    def _store(self, converted: list[tuple[File, Extract]]) -> None:
+        rows = [
+            {"key": self.fingerprint(file, bool(extract.problem)), "doc_id": file.doc_id}
+            | extract.to_row()
+            | {"damaged": extract.damaged}
+            for file, extract in converted
+        ]
+        if self._save:
+            conversions = self._workspace.store.conversions
+            conversions.upsert(rows) if self._retry else conversions.append(rows)
+            conversions.keep_compact()

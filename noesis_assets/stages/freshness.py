@@ -1,0 +1,62 @@
+"""What the next sync would have to do for a source. Writes nothing and calls no model."""
+
+from noesis_assets.config.source import Source, SyncOptions
+from noesis_assets.domain.results import Problem
+from noesis_assets.resources.store.sql import equals
+from noesis_assets.stages.chunks import ChunkPlan
+from noesis_assets.stages.documents import DocumentPlan, lasting_problems
+from noesis_assets.stages.embeddings import LACKS_VECTOR, WANTS_VECTOR, model_being_replaced
+from noesis_assets.stages.extraction import Extractor
+from noesis_assets.stages.forgotten import Forgotten
+from noesis_assets.stages.survey import survey_source
+from noesis_assets.stages.workspace import Workspace
+
+
+def outstanding(workspace: Workspace, source: Source, reread: bool = False) -> list[Problem]:
+    """One problem a path, from the first stage that has one. With `reread`, no file stat is trusted."""
+    name = source.name
+    survey = survey_source(workspace, source, SyncOptions(rehash=reread))
+    forgotten = Forgotten(workspace.store, name).among(
+        {p: h for p, h in survey.changed.items() if p not in survey.rows}
+    )
+    documents = DocumentPlan(workspace, source, Extractor(workspace, source, save=False))
+    chunks = ChunkPlan(workspace, name)
+    found = [
+        *survey.problems,
+        *(
+            Problem(name, path, "changed since the last sync" if path in survey.rows else "not indexed yet")
+            for path in survey.changed.keys() - forgotten.keys()
+        ),
+        *(Problem(name, path, "gone from the source") for path in survey.gone),
+        *(Problem(name, file.path, "its text is not current") for file in documents.stale),
+        *(
+            Problem(name, documents.rows[doc_id]["path"], "gone from the source")
+            for doc_id in documents.orphans
+        ),
+        *(
+            Problem(name, chunks.documents[doc_id]["path"], "its chunks are not current")
+            for doc_id in chunks.stale
+        ),
+        *([Problem(name, "", "chunks of removed text remain")] if chunks.orphans else []),
+        *missing_vectors(workspace, name),
+        *lasting_problems(name, documents.rows.values()),
+    ]
+    first = {problem.path: problem for problem in reversed(found)}
+    return [first[path] for path in sorted(first)]
+
+
+def missing_vectors(workspace: Workspace, source: str) -> list[Problem]:
+    store, here = workspace.store, equals("source", source)
+    paths = store.chunks.values("path", f"{here} AND {LACKS_VECTOR}")
+    return [
+        *pending_switch(workspace, source),
+        *(Problem(source, path, "chunks lack vectors") for path in paths),
+    ]
+
+
+def pending_switch(workspace: Workspace, source: str) -> list[Problem]:
+    store, model = workspace.store, workspace.chosen_model
+    old = model and model_being_replaced(store, model)
+    if not old or not store.chunks.count(f"{equals('source', source)} AND {WANTS_VECTOR}"):
+        return []
+    return [Problem(source, "", f"search uses {old} until every source has been synced with {model}")]

@@ -1,0 +1,76 @@
+"""The manifest stage: which files a source holds, and which document each one is."""
+
+import uuid
+from collections import Counter
+from datetime import UTC, datetime, timedelta
+
+from noesis_assets.config.source import Source, SyncOptions
+from noesis_assets.domain.hashing import digest_set
+from noesis_assets.domain.results import StageResult
+from noesis_assets.resources.store.sql import one_of
+from noesis_assets.resources.store.table import Row
+from noesis_assets.stages.changes import Changes, interpret
+from noesis_assets.stages.departed import see_off
+from noesis_assets.stages.forgotten import Forgotten
+from noesis_assets.stages.survey import Survey, survey_source
+from noesis_assets.stages.workspace import Workspace
+
+_EPOCH = datetime.fromtimestamp(0, UTC)
+
+
+def reconcile_manifest(workspace: Workspace, source: Source, options: SyncOptions) -> StageResult:
+    """All changes land in one commit, so a crash never leaves a move half done."""
+    store = workspace.store
+    survey = survey_source(workspace, source, options)
+    forgotten = Forgotten(store, source.name)
+    changes = interpret(workspace, survey, options, forgotten)
+
+    ids = {path: row["doc_id"] for path, row in survey.rows.items()}
+    present = set(ids.values())
+    ids |= {path: known.doc_id for path, known in changes.matches.items()}
+    ids |= {path: uuid.uuid4().hex for path in changes.new}
+    rows = [_row(survey, path, ids[path]) for path in survey.hashes if path not in changes.forgotten]
+    leaving = [known.doc_id for known in changes.leaving]
+    see_off(store, source.name, changes.leaving)
+    store.forgotten.append(forgotten.unrecorded(changes.forgotten))
+    store.manifest.upsert(rows, replacing=one_of("doc_id", leaving) if leaving else None)
+    store.departed.delete_keys({known.doc_id for known in changes.matches.values()} - present)
+
+    final = {row["doc_id"]: row for row in (*survey.rows.values(), *rows)}
+    for doc_id in leaving:
+        del final[doc_id]
+    result = _report(survey, changes, present)
+    result.counts["files"] = len(final)
+    result.version = digest_set(
+        f"{doc_id} {row['content_hash']} {row['path']}" for doc_id, row in final.items()
+    )
+    return result
+
+
+def _row(survey: Survey, path: str, doc_id: str) -> Row:
+    stat = survey.listing.files[path]
+    return {
+        "doc_id": doc_id,
+        "source": survey.source.name,
+        "path": path,
+        "content_hash": survey.hashes[path],
+        "signature": stat.signature,
+        "size": stat.size,
+        "modified_at": _EPOCH + timedelta(microseconds=stat.mtime_ns // 1000),
+    }
+
+
+def _report(survey: Survey, changes: Changes, present: set[str]) -> StageResult:
+    listing = survey.listing
+    stayed = {path: known for path, known in changes.matches.items() if known.doc_id in present}
+    moved = sum(known.path != path for path, known in stayed.items())
+    result = StageResult(problems=survey.problems + changes.problems, listing=listing.fingerprint)
+    result.left_out = listing.left_out + Counter(forgotten=len(changes.forgotten))
+    result.counts.update(
+        added=len(changes.new) + len(changes.matches) - len(stayed),
+        modified=len(stayed) - moved,
+        moved=moved,
+        removed=len(changes.leaving),
+        unchanged=len(listing.files) - len(survey.changed),
+    )
+    return result

@@ -1,0 +1,67 @@
+"""Adding and removing sources."""
+
+import os
+import re
+from itertools import count
+from pathlib import Path
+
+from noesis_assets.config.home import checked_name
+from noesis_assets.config.settings import SourceSettings
+from noesis_assets.config.source import Source
+from noesis_assets.discovery.ignores import glob_set
+from noesis_assets.domain.errors import UsageError
+from noesis_assets.stages.workspace import Workspace
+
+
+def location_of(workspace: Workspace, folder: str) -> str:
+    """How noesis.toml records a folder: relative inside the home, so that both can move together."""
+    path = Path(os.path.realpath(os.path.expanduser(folder)))
+    if not os.path.isdir(path):
+        raise UsageError(
+            f"{folder} is not a folder." if os.path.exists(path) else f"There is no folder {folder}."
+        )
+    if not str(path).isprintable():
+        raise UsageError(f"The name of the folder {folder} is not plain UTF-8 text: rename it.")
+    inside = path.is_relative_to(workspace.home.root)
+    return str(path.relative_to(workspace.home.root) if inside else path)
+
+
+def name_for(folder: Path, taken: set[str]) -> str:
+    base = re.sub(r"[^\w.-]+", "-", folder.name).strip(".-")[:56] or "source"
+    return next(
+        name for number in count(1) if (name := base if number == 1 else f"{base}-{number}") not in taken
+    )
+
+
+def add_source(workspace: Workspace, name: str, settings: SourceSettings) -> Source:
+    """Adding the same source again does nothing."""
+    glob_set([*settings.include, *settings.exclude])
+    existing = workspace.sources.get(checked_name("source", name))
+    if existing and existing.settings != settings:
+        raise UsageError(f"There is already a source {name}: change it in {workspace.home.settings_file}.")
+    workspace.home.save_source(workspace.tenant, name, settings)
+    workspace.settings = workspace.home.settings()
+    return workspace.source(name)
+
+
+def remove_source(workspace: Workspace, name: str) -> int:
+    """Returns how many documents left the index. Their ids and tags are kept for the retention period."""
+    from noesis_assets.resources.store.sql import equals
+    from noesis_assets.stages.departed import see_off
+    from noesis_assets.stages.identity import Known
+    from noesis_assets.stages.pipeline import source_at_rest
+
+    leaving = []
+    if workspace.layout.exists() and name in workspace.store.source_names():
+        store, here = workspace.store, equals("source", name)
+        with source_at_rest(store, name):
+            leaving = [Known(**row) for row in store.manifest.rows(Known._fields, here)]
+            see_off(store, name, leaving)
+            for table in reversed(store.public):
+                table.delete(here)
+    else:
+        workspace.source(name)
+    if name in workspace.sources:
+        workspace.home.save_source(workspace.tenant, name, None)
+        workspace.settings = workspace.home.settings()
+    return len(leaving)

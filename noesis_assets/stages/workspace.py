@@ -1,0 +1,121 @@
+"""One tenant of one home, with its resources. Each is opened, and imported, on first use."""
+
+import os
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+from noesis_assets.config.home import Home, checked_name
+from noesis_assets.config.settings import DEFAULT_MODEL, DEFAULT_TENANT, LOCAL_PREFIX, SourceSettings
+from noesis_assets.config.source import Source
+from noesis_assets.domain.errors import UsageError
+from noesis_assets.domain.progress import Progress, no_progress
+from noesis_assets.resources.converter.pool import Converter
+from noesis_assets.resources.store.layout import StoreLayout
+
+if TYPE_CHECKING:
+    from noesis_assets.resources.embedder.base import Embedder
+    from noesis_assets.resources.store.store import Store
+
+
+class Workspace:
+    """Close it, or use it in a `with` block, to end the converter's workers."""
+
+    def __init__(
+        self,
+        home: Home,
+        tenant: str | None = None,
+        progress: Progress = no_progress,
+        embedder: "Embedder | None" = None,
+    ) -> None:
+        self.home = home
+        self.tenant = checked_name("tenant", tenant or os.environ.get("NOESIS_TENANT") or DEFAULT_TENANT)
+        self.settings = home.settings()
+        self.progress = progress
+        self.converter = Converter()
+        self._own_embedder = embedder
+        self._embedders: dict[tuple[str, bool], Embedder] = {}
+        uri = self.settings.store.uri
+        if uri and "://" in uri:
+            raise UsageError("The setting store.uri must be a folder on this machine, not a URL.")
+        self._store_root = home.resolve(uri) if uri else home.state / "store"
+        self.layout = StoreLayout(self._store_root / self.tenant)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.converter.close()
+
+    @cached_property
+    def store(self) -> "Store":
+        """Creates the store if there is none: what only reads asks `layout.exists()` first."""
+        from noesis_assets.resources.store.store import Store
+
+        if not self.layout.exists():
+            with self.home.lock():  # also keeps the state folder out of git
+                return Store(self.layout)
+        return Store(self.layout)
+
+    def require_index(self) -> "Store":
+        if not self.layout.exists():
+            raise UsageError(f"Nothing is indexed in {self.home.root} yet: run `noesis sync FOLDER`.")
+        return self.store
+
+    @property
+    def sources(self) -> dict[str, Source]:
+        return {
+            name: self.resolve(name, given) for name, given in self.settings.sources_of(self.tenant).items()
+        }
+
+    def source(self, name: str) -> Source:
+        if source := self.sources.get(name):
+            return source
+        known = f"the sources are {', '.join(self.sources)}" if self.sources else "there are no sources yet"
+        raise UsageError(f"There is no source {name}; {known}.")
+
+    def resolve(self, name: str, given: SourceSettings) -> Source:
+        own = (self.home.state, self.home.settings_file, self._store_root, self.layout.root)
+        return Source(name, self.home.resolve(given.location), given, frozenset(map(str, own)))
+
+    @property
+    def chosen_model(self) -> str | None:
+        """The model that the user asked for, if any."""
+        return self._own_embedder.name if self._own_embedder else self.settings.embedding.model
+
+    def model_to_write(self) -> str:
+        """The model for new vectors. The default never replaces one that the store was built with."""
+        recorded = self.store.chunks.model() if self.layout.exists() else None
+        if self.chosen_model is None and recorded and recorded.name != DEFAULT_MODEL:
+            raise UsageError(
+                f"This index was built with {recorded.name}, but embedding.model is not set: set it in "
+                f"noesis.toml or as NOESIS_EMBEDDING__MODEL. Nothing was changed."
+            )
+        return self.chosen_model or DEFAULT_MODEL
+
+    def api_base_of(self, model: str) -> str | None:
+        """A lost api_base setting must not send text to the provider's public address instead."""
+        if self.settings.embedding.api_base and self.chosen_model in (model, None):
+            return self.settings.embedding.api_base
+        recorded = self.store.chunks.model() if self.layout.exists() else None
+        return (recorded.api_base or None) if recorded and recorded.name == model else None
+
+    def embedder(self, model: str, patient: bool = True) -> "Embedder":
+        """One that is not `patient` gives up quickly, so that a search can go on by keywords."""
+        if self._own_embedder and self._own_embedder.name == model:
+            return self._own_embedder
+        key = model, patient or model.startswith(LOCAL_PREFIX)
+        if key not in self._embedders:
+            self._embedders[key] = self._new_embedder(model, patient)
+        return self._embedders[key]
+
+    def _new_embedder(self, model: str, patient: bool) -> "Embedder":
+        from noesis_assets.resources.embedder.local import LocalEmbedder
+        from noesis_assets.resources.embedder.remote import RemoteEmbedder
+
+        settings = self.settings.embedding
+        if model.startswith(LOCAL_PREFIX):
+            return LocalEmbedder(model, self.home.root, settings.max_input_tokens)
+        hurry = {} if patient else {"attempts": 1, "timeout_seconds": min(settings.timeout_seconds, 10)}
+        return RemoteEmbedder(
+            model, settings.model_copy(update={"api_base": self.api_base_of(model), **hurry})
+        )

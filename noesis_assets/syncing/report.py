@@ -1,0 +1,31 @@
+"""What a sync did, over all its sources."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from noesis_assets.domain.results import Problem, StageResult
+
+CHANGE_COUNTS = ("added", "modified", "moved", "removed", "unchanged")
+MODEL_COUNTS = ("embedded_texts", "embedded_tokens", "llm_calls", "llm_tokens")
+
+
+@dataclass
+class SyncReport:
+    counts: Counter[str] = field(default_factory=Counter)
+    cost_usd: float = 0.0
+    problems: list[Problem] = field(default_factory=list)
+    left_out: Counter[str] = field(default_factory=Counter)
+    new_sources: list[str] = field(default_factory=list)
+
+    @property
+    def complete(self) -> bool:
+        return not any(problem.behind for problem in self.problems)
+
+    def add(self, results: dict[str, StageResult]) -> None:
+        """Takes one source's results, by stage."""
+        self.counts.update({name: results["manifest"].counts[name] for name in CHANGE_COUNTS})
+        for result in results.values():
+            self.counts.update({name: result.counts[name] for name in MODEL_COUNTS})
+            self.cost_usd += result.cost_usd
+            self.left_out += result.left_out
+            self.problems += sorted(set(result.problems), key=lambda problem: problem.path)

@@ -1,0 +1,38 @@
+"""Dropping what has not been used for the retention period."""
+
+from collections import Counter
+from datetime import timedelta
+
+from noesis_assets.resources.store.caches import Cache, vector_key
+from noesis_assets.resources.store.sql import older_than
+from noesis_assets.stages.workspace import Workspace
+
+
+def keys_in_use(workspace: Workspace) -> dict[Cache, set[str]]:
+    """Vectors of the table's model count, and those of the model that is to replace it."""
+    store = workspace.store
+    recorded = store.chunks.model()
+    models = filter(None, {recorded.name if recorded else None, workspace.chosen_model})
+    hashes = store.chunks.values("text_hash")
+    return {
+        store.conversions: store.documents.values("fingerprint"),
+        store.vectors: {vector_key(model, text_hash) for model in models for text_hash in hashes},
+    }
+
+
+def expire(workspace: Workspace) -> Counter[str]:
+    """Returns how many rows went, by table."""
+    store, retention = workspace.store, timedelta(days=workspace.settings.retention_days)
+    with store.writing():
+        expired = Counter(
+            {cache.name: cache.sweep(keys, retention) for cache, keys in keys_in_use(workspace).items()}
+        )
+        overdue = older_than("deleted_at", retention)
+        expired["departed"] = store.departed.count(overdue)
+        store.departed.delete(overdue)
+        known = set().union(
+            *(table.values("doc_id") for table in (store.manifest, store.documents, store.departed))
+        )
+        store.labels.delete_keys(store.labels.values("doc_id") - known)
+        workspace.layout.sweep_mark.touch()
+    return expired

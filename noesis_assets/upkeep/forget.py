@@ -1,0 +1,56 @@
+"""Erasing a document from every table, version and cache."""
+
+from dataclasses import dataclass
+
+from noesis_assets.resources.store.sql import equals, one_of
+from noesis_assets.retrieval.catalog import locate
+from noesis_assets.stages.forgotten import forgotten_row
+from noesis_assets.stages.identity import ANONYMOUS, Known
+from noesis_assets.stages.pipeline import source_at_rest
+from noesis_assets.stages.workspace import Workspace
+from noesis_assets.upkeep.expiry import keys_in_use
+from noesis_assets.upkeep.tidy import scrub
+
+
+@dataclass(frozen=True)
+class Forgetting:
+    doc_id: str
+    source: str
+    path: str
+    copies: list[str]  # other documents with the same bytes, which stay
+
+
+def forget(workspace: Workspace, reference: str) -> Forgetting:
+    """Also takes a deleted document. If it is interrupted, running it again finishes the job."""
+    store = workspace.store
+    found = locate(reference, [store.manifest, store.documents, store.departed, store.forgotten])
+    doc_id, source, path = found["doc_id"], found["source"], found["path"]
+    with source_at_rest(store, source), store.writing():
+        # Earlier documents at this path are earlier versions of the same file.
+        same = f"{equals('doc_id', doc_id)} OR ({equals('source', source)} AND {equals('path', path)})"
+        holders = (store.manifest, store.documents, store.departed, store.forgotten)
+        versions = {Known(**row) for table in holders for row in table.rows(Known._fields, same)}
+        store.forgotten.upsert([forgotten_row(known.doc_id, source, *known[1:]) for known in versions])
+        ids = one_of("doc_id", {known.doc_id for known in versions})
+        before = keys_in_use(workspace)
+        for table in (*store.public, store.labels, store.departed):
+            table.delete(ids)
+        others = store.manifest.values("doc_id") | store.departed.values("doc_id")
+        for cache, in_use in keys_in_use(workspace).items():
+            ownerless = cache.values("key", one_of("doc_id", cache.values("doc_id") - others))
+            cache.delete_keys((ownerless | before[cache]) - in_use)
+        scrub(store)
+    hashes = {known.content_hash for known in versions} - ANONYMOUS
+    copies = store.manifest.rows(["source", "path"], one_of("content_hash", hashes))
+    return Forgetting(doc_id, source, path, sorted(f"{row['source']}:{row['path']}" for row in copies))
+
+
+def allow_again(workspace: Workspace, reference: str) -> Forgetting:
+    """Lets the next sync index a forgotten file, as a new document."""
+    forgotten = workspace.store.forgotten
+    found = locate(reference, [forgotten])
+    ids = forgotten.values(
+        "doc_id", f"{equals('source', found['source'])} AND {equals('path', found['path'])}"
+    )
+    forgotten.delete(one_of("doc_id", ids))
+    return Forgetting(found["doc_id"], found["source"], found["path"], [])

@@ -1,0 +1,54 @@
+"""Compaction, index refresh and version clean-up: by themselves when they pay, or all at once for `gc`."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from noesis_assets.resources.store.store import Store
+from noesis_assets.resources.store.table import Table
+from noesis_assets.stages.workspace import Workspace
+from noesis_assets.upkeep.expiry import expire
+from noesis_assets.upkeep.schedule import sweep_is_due
+
+# Set so that upkeep follows one edit in some dozens, after that edit is searchable.
+_FRAGMENTS = 64
+_OLD_VERSIONS = 128
+_UNINDEXED_ROWS = 2000
+
+
+@dataclass(frozen=True)
+class Collected:
+    bytes_before: int
+    bytes_after: int
+    expired: Counter[str]
+
+
+def tidy_if_due(workspace: Workspace) -> None:
+    """Leaves every version that a running search may be reading."""
+    store = workspace.store
+    daily = sweep_is_due(workspace.layout)
+    if daily:
+        expire(workspace)
+        store.chunks.drop_spare_columns()
+    for table in store.tables:
+        if _is_untidy(store, table, daily):
+            table.compact()
+
+
+def collect_garbage(workspace: Workspace) -> Collected:
+    before = workspace.layout.size()
+    expired = expire(workspace)
+    scrub(workspace.store)
+    return Collected(before, workspace.layout.size(), expired)
+
+
+def scrub(store: Store) -> None:
+    for table in store.tables:
+        table.scrub()
+
+
+def _is_untidy(store: Store, table: Table, daily: bool) -> bool:
+    if table is store.chunks and (store.chunks.unindexed() or 0) > min(_UNINDEXED_ROWS, table.count() // 2):
+        return True
+    return table.small_fragments() > _FRAGMENTS or len(table.replaced_versions()) > (
+        1 if daily else _OLD_VERSIONS
+    )

@@ -1,0 +1,1 @@
+"""What the stages work with: the store, the embedders and the converter."""

@@ -1,0 +1,1 @@
+"""PDF, Office, HTML and images into text, in worker processes that can be killed."""

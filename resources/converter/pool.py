@@ -1,0 +1,97 @@
+"""The worker processes, as the rest of Noesis sees them."""
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+
+from noesis_assets.domain.extract import Extract
+from noesis_assets.resources.converter.job import Job, Unavailable
+
+WORKER_COMMAND = [sys.executable, "-P", "-m", "noesis_assets.resources.converter.worker"]
+
+
+class Converter:
+    """Each calling thread gets a worker of its own. Workers start on demand and last until `close`."""
+
+    def __init__(self) -> None:
+        self._idle: list[_Worker] = []
+        self._all: list[_Worker] = []
+        self._guard = threading.Lock()
+
+    def convert(self, job: Job) -> Extract:
+        """A file's fault comes back as the extract's problem. Raises Unavailable for the machine's."""
+        # A crash may come from the file before, or from the system running out of memory: try once more.
+        for _ in range(2):
+            worker = self._take()
+            reply = worker.ask(job)
+            if reply is not None:
+                self._idle.append(worker)
+                if isinstance(reply, Unavailable):
+                    raise reply
+                return reply
+            if worker not in self._all:
+                raise Unavailable("the conversion was stopped")
+            if worker.end() == -signal.SIGALRM:
+                reason = f"timed out: no progress in {job.limits.seconds} s (limits.seconds)"
+                return Extract(problem=reason, damaged=True)
+        reason = "crashed the converter: it is corrupt, or needs more memory (limits.memory_mb)"
+        return Extract(problem=reason, damaged=True)
+
+    def close(self) -> None:
+        with self._guard:
+            workers, self._all, self._idle = self._all, [], []
+        for worker in workers:
+            worker.end()
+
+    def _take(self) -> "_Worker":
+        with self._guard:
+            if self._idle:
+                return self._idle.pop()
+            worker = _Worker()
+            self._all.append(worker)
+        if worker.receive() is None:
+            raise Unavailable(f"the converter does not start: run `{' '.join(WORKER_COMMAND)}` to see why")
+        return worker
+
+
+class _Worker:
+    def __init__(self) -> None:
+        self._process = subprocess.Popen(
+            WORKER_COMMAND,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,  # the libraries' warnings quote the documents
+            start_new_session=True,
+            env=os.environ | {"OMP_THREAD_LIMIT": "1", "OPENBLAS_NUM_THREADS": "1"},
+        )
+        assert self._process.stdin and self._process.stdout
+        self._requests, self._replies = self._process.stdin, self._process.stdout
+
+    def ask(self, job: Job) -> Extract | Unavailable | None:
+        """None if the worker died."""
+        with suppress(BrokenPipeError):
+            pickle.dump(job, self._requests)
+            self._requests.flush()
+        return self.receive()
+
+    def receive(self) -> Extract | Unavailable | None:
+        try:
+            reply: Extract | Unavailable = pickle.load(self._replies)
+        except (EOFError, pickle.UnpicklingError):
+            return None
+        return reply
+
+    def end(self) -> int:
+        """Ends the worker and any Tesseract under it, and returns its exit status."""
+        if self._process.returncode is None:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+        status = self._process.wait()
+        for pipe in (self._requests, self._replies):
+            with suppress(OSError):
+                pipe.close()
+        return status

@@ -1,0 +1,1 @@
+"""Text into vectors, on this machine or through litellm."""

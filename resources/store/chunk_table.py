@@ -1,0 +1,98 @@
+"""The chunks table, with its keyword index and the model that its vectors came from."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from lancedb.index import FTS
+from numpy.typing import NDArray
+
+from noesis_assets.resources.store.table import Table
+
+Vector = NDArray[np.float32]
+VectorBatch = tuple[Sequence[str], Sequence[Vector]]  # chunk ids and their vectors
+
+_INCOMING, _RETIRED = "incoming", "retired"
+
+
+class ModelRecord(NamedTuple):
+    name: str
+    width: int
+    api_base: str = ""
+
+    @property
+    def metadata(self) -> dict[str, str]:
+        has_secret = "@" in self.api_base or "?" in self.api_base
+        return {"noesis:model": self.name, "noesis:api_base": "" if has_secret else self.api_base}
+
+
+def model_of(lance: Any) -> ModelRecord | None:
+    field = lance.schema.field("vector")
+    notes = {key.decode(): value.decode() for key, value in (field.metadata or {}).items()}
+    if "noesis:model" not in notes:
+        return None
+    return ModelRecord(notes["noesis:model"], field.type.list_size, notes.get("noesis:api_base", ""))
+
+
+class ChunkTable(Table):
+    def model(self) -> ModelRecord | None:
+        """None until the first vectors are published."""
+        return self.read(model_of)
+
+    def has_vectors(self) -> bool:
+        return bool(self.read(lambda lance: lance.search().where("vector IS NOT NULL").limit(1).to_list()))
+
+    def set_vectors(self, batch: VectorBatch, column: str = "vector") -> None:
+        """A chunk that has gone meanwhile is passed over. An id always stands for the same text."""
+        ids, vectors = batch
+        if ids:
+            floats = pa.FixedSizeListArray.from_arrays(np.concatenate(vectors), len(vectors[0]))
+            with self.commit() as lance:
+                data = pa.table({"chunk_id": ids, column: floats})
+                lance.merge_insert("chunk_id").when_matched_update_all().execute(data)
+
+    def switch_model(self, model: ModelRecord, vectors: Iterable[VectorBatch]) -> None:
+        """Fills a second column, then swaps it with `vector`, model and all, in one commit."""
+        field = pa.field(_INCOMING, pa.list_(pa.float32(), model.width), metadata=model.metadata)
+        with self._lock():
+            self.drop_spare_columns()
+            with self.commit() as lance:
+                lance.add_columns(field)
+            for batch in vectors:
+                self.set_vectors(batch, _INCOMING)
+            with self.commit() as lance:
+                lance.alter_columns(
+                    {"path": "vector", "rename": _RETIRED}, {"path": _INCOMING, "rename": "vector"}
+                )
+            self.drop_spare_columns()
+
+    def note_endpoint(self, model: ModelRecord) -> None:
+        with self._lock():
+            stored = self.model()
+            if stored and stored.name == model.name and stored.metadata != model.metadata:
+                with self.commit() as lance:
+                    lance.update_field_metadata({"path": "vector", "metadata": model.metadata})
+
+    def drop_spare_columns(self) -> None:
+        """Removes what an interrupted switch left."""
+        with self._lock():
+            if spare := {_INCOMING, _RETIRED} & set(self.read(lambda lance: lance.schema.names)):
+                with self.commit() as lance:
+                    lance.drop_columns(list(spare))
+
+    def unindexed(self) -> int | None:
+        """How many rows a keyword search has to scan, or None if there is no keyword index."""
+        stats = self.read(lambda lance: lance.index_stats("text_idx"))
+        return None if stats is None else int(stats.num_unindexed_rows)
+
+    def build_keyword_index(self) -> None:
+        with self.commit() as lance:
+            lance.create_index("text", config=FTS(), replace=True, name="text_idx")
+
+    def scrub(self) -> None:
+        # An index keeps the words of deleted rows until it is built anew.
+        with self._lock():
+            self.drop_spare_columns()
+            self.build_keyword_index()
+            super().scrub()

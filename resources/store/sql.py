@@ -1,0 +1,25 @@
+"""Filters for LanceDB. Every value goes through `quote`, so that it stays text."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
+
+
+def quote(value: str) -> str:
+    return "'" + value.encode(errors="replace").decode().replace("'", "''") + "'"
+
+
+def equals(column: str, value: str) -> str:
+    return f"{column} = {quote(value)}"
+
+
+def one_of(column: str, values: Iterable[str]) -> str:
+    listed = ", ".join(map(quote, values))
+    return f"{column} IN ({listed})" if listed else "false"
+
+
+def all_of(*conditions: str | None) -> str | None:
+    return " AND ".join(f"({condition})" for condition in conditions if condition) or None
+
+
+def older_than(column: str, age: timedelta) -> str:
+    return f"{column} <= timestamp '{datetime.now(UTC) - age:%Y-%m-%d %H:%M:%S.%f}'"

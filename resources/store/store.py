@@ -1,0 +1,103 @@
+"""A tenant's tables and locks."""
+
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from pathlib import Path
+from typing import TypeVar
+
+import lancedb
+import pyarrow as pa
+from filelock import FileLock
+
+from noesis_assets.resources.store import schemas, versioning
+from noesis_assets.resources.store.caches import Cache, VectorCache
+from noesis_assets.resources.store.chunk_table import ChunkTable
+from noesis_assets.resources.store.layout import StoreLayout
+from noesis_assets.resources.store.table import Table, store_errors
+
+AnyTable = TypeVar("AnyTable", bound=Table)
+
+_CACHE_BYTES = 128 * 2**20  # LanceDB's own caches may grow to several GB
+
+
+class Store:
+    """Opening creates what is missing and migrates what is old. A complete store opens without a write."""
+
+    def __init__(self, layout: StoreLayout) -> None:
+        self.layout = layout
+        self._write_lock = FileLock(layout.locks / "write", poll_interval=0.01)
+        self._own_revisions: deque[str] = deque(maxlen=50_000)  # those from which only we have written
+        self._latest = ""
+        with store_errors(f"open the store at {layout.root}"):
+            self._open_tables()
+
+    def _open_tables(self) -> None:
+        layout = self.layout
+        if versioning.stored_format(layout) != versioning.current_format():
+            with self.writing():
+                versioning.migrate(layout)
+        self.manifest = self._open(Table, layout.public, "manifest", schemas.MANIFEST)
+        self.documents = self._open(Table, layout.public, "documents", schemas.DOCUMENTS)
+        self.chunks = self._open(ChunkTable, layout.public, "chunks", schemas.CHUNKS)
+        self.labels = self._open(Table, layout.private, "labels", schemas.LABELS)
+        self.departed = self._open(Table, layout.private, "departed", schemas.DEPARTED)
+        self.forgotten = self._open(Table, layout.private, "forgotten", schemas.FORGOTTEN)
+        self.conversions = self._open(Cache, layout.private, "conversions", schemas.CONVERSIONS)
+        self.vectors = self._open(VectorCache, layout.private, "vectors", schemas.VECTORS)
+        # Without an index, even an empty one, keyword search neither stems nor folds case.
+        if self.chunks.unindexed() is None:
+            self.chunks.build_keyword_index()
+
+    def _open(self, kind: type[AnyTable], folder: Path, name: str, schema: pa.Schema) -> AnyTable:
+        session = lancedb.Session(index_cache_size_bytes=_CACHE_BYTES, metadata_cache_size_bytes=_CACHE_BYTES)
+        database = lancedb.connect(folder, read_consistency_interval=timedelta(0), session=session)
+        if not any(folder.glob(f"{name}.lance/_versions/*.manifest")):
+            with self.writing():
+                database.create_table(name, schema=schema, exist_ok=True)
+        return kind(lambda: database.open_table(name), schema, self.writing)
+
+    @property
+    def public(self) -> list[Table]:
+        """Each table before the ones that are computed from it."""
+        return [self.manifest, self.documents, self.chunks]
+
+    @property
+    def tables(self) -> list[Table]:
+        return [*self.public, self.labels, self.departed, self.forgotten, self.conversions, self.vectors]
+
+    def source_names(self) -> set[str]:
+        return set().union(*(table.values("source") for table in self.public))
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """The write lock. Hold it around a read and the write that depends on it. It can be nested."""
+        if self._write_lock.is_locked:
+            yield
+            return
+        with self._write_lock:
+            before = self.layout.revision()
+            try:
+                yield
+            finally:
+                self._note_own_step(before, self.layout.revision())
+
+    def revision_since(self, start: str) -> str | None:
+        """The current revision, if our own writes alone led to it from `start`."""
+        current = self.layout.revision()
+        return (
+            current
+            if current == start or (current == self._latest and start in self._own_revisions)
+            else None
+        )
+
+    def _note_own_step(self, before: str, after: str) -> None:
+        if before != self._latest:
+            self._own_revisions.clear()
+        self._own_revisions.append(before)
+        self._latest = after
+
+    def stage_lock(self, source: str, stage: str) -> FileLock:
+        """Lets one process at a time work on a stage of a source. Take it before the write lock."""
+        return FileLock(self.layout.locks / f"{source}.{stage}")

@@ -1,0 +1,190 @@
+"""One LanceDB table. Each write is one commit, made under the store's write lock."""
+
+import warnings
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from datetime import datetime, timedelta
+from typing import Any, TypeVar
+
+import pyarrow as pa
+from tenacity import Retrying, retry_if_exception_message, stop_after_attempt
+
+from noesis_assets.domain.batching import batches
+from noesis_assets.domain.errors import StoreError
+from noesis_assets.resources.store.sql import one_of
+
+Row = dict[str, Any]
+T = TypeVar("T")
+
+KEYS_PER_QUERY = 4096
+GRACE = timedelta(minutes=10)  # how long a running search may go on reading a replaced version
+_MOST_FRAGMENTS = 200
+# Compaction leaves full fragments alone, so small ones bound both its work and its memory.
+_ROWS_PER_FRAGMENT = 32_768
+_RETRY_IF_CLEANED_UP = Retrying(
+    retry=retry_if_exception_message(match=r"(?is).*(not found|no such file)"),
+    stop=stop_after_attempt(5),
+    reraise=True,
+)
+
+
+@contextmanager
+def store_errors(action: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, RuntimeError, ValueError) as error:
+        cause = str(error).split(", /")[0].split("\n")[0]  # the rest is a place in Lance's source
+        raise StoreError(f"Could not {action}: {cause}. Once that is mended, run it again.") from error
+
+
+class Table:
+    """The first column of the schema is the key."""
+
+    def __init__(
+        self, opener: Callable[[], Any], schema: pa.Schema, lock: Callable[[], AbstractContextManager[None]]
+    ) -> None:
+        self._open = opener
+        self._lance = opener()
+        self.name: str = self._lance.name
+        self.key: str = schema.names[0]
+        self._schema = schema
+        self._lock = lock
+
+    def read(self, query: Callable[[Any], T]) -> T:
+        """Runs a query on the latest version, and again if `gc` removed that version's files meanwhile."""
+        with store_errors(f"read the {self.name} table"):
+            return _RETRY_IF_CLEANED_UP.copy()(query, self._lance)
+
+    def read_one_version(self, queries: Callable[[Any], T]) -> T:
+        """Like `read`, for several queries that must all see the same version."""
+
+        def pinned(lance: Any) -> T:
+            snapshot = self._open()
+            snapshot.checkout(snapshot.version)
+            return queries(snapshot)
+
+        return self.read(pinned)
+
+    def arrow(self, columns: Sequence[str] | None = None, where: str | None = None) -> pa.Table:
+        def scan(lance: Any) -> pa.Table:
+            query = lance.search().select(list(columns or self._schema.names)).limit(None)
+            return (query.where(where) if where else query).to_arrow()
+
+        return self.read(scan)
+
+    def rows(self, columns: Sequence[str] | None = None, where: str | None = None) -> list[Row]:
+        rows: list[Row] = self.arrow(columns, where).to_pylist()
+        return rows
+
+    def values(self, column: str, where: str | None = None) -> set[str]:
+        return set(self.arrow([column], where)[column].unique().to_pylist())
+
+    def get(self, keys: Collection[str], columns: Sequence[str] | None = None) -> Iterator[Row]:
+        for part in batches(keys, KEYS_PER_QUERY):
+            yield from self.rows(columns, one_of(self.key, part))
+
+    def count(self, where: str | None = None) -> int:
+        return int(self.read(lambda lance: lance.count_rows(where)))
+
+    @contextmanager
+    def commit(self) -> Iterator[Any]:
+        """Yields the LanceDB table, for one change."""
+        with self._lock(), store_errors(f"write the {self.name} table"):
+            yield self._lance
+
+    def append(self, rows: list[Row]) -> None:
+        if rows:
+            data = self._to_arrow(rows)
+            with self.commit() as lance:
+                lance.add(data)
+
+    def upsert(self, rows: list[Row], replacing: str | None = None) -> None:
+        """Writes the rows by key, and deletes the other rows that match `replacing`.
+
+        A column that the rows lack keeps its value.
+        """
+        if not rows:
+            return self.delete(replacing) if replacing else None
+        data = self._to_arrow(rows)
+        with self.commit() as lance:
+            merge = lance.merge_insert(self.key).when_matched_update_all().when_not_matched_insert_all()
+            (merge.when_not_matched_by_source_delete(replacing) if replacing else merge).execute(data)
+        return None
+
+    def update(self, where: str, **values: object) -> None:
+        if self.count(where):
+            with self.commit() as lance:
+                lance.update(where=where, values=values)
+
+    def delete(self, where: str) -> None:
+        if self.count(where):
+            with self.commit() as lance:
+                lance.delete(where)
+
+    def delete_keys(self, keys: Collection[str]) -> None:
+        for part in batches(keys, 16 * KEYS_PER_QUERY):
+            self.delete(one_of(self.key, part))
+
+    def repeated(self, column: str, where: str) -> list[Row]:
+        """Each row whose `column` repeats an earlier row's, with its `_rowid`."""
+        columns = list({column, self.key, "path"})
+        found = self.read(
+            lambda lance: lance.search().where(where).select(columns).with_row_id(True).limit(None).to_arrow()
+        )
+        firsts = found.group_by(column).aggregate([("_rowid", "min")])
+        rows: list[Row] = found.join(
+            firsts.select(["_rowid_min"]), "_rowid", "_rowid_min", "left anti"
+        ).to_pylist()
+        return rows
+
+    def drop_repeats(self, column: str, where: str) -> None:
+        with self._lock():
+            if extra := self.repeated(column, where):
+                self.delete(f"_rowid IN ({', '.join(str(row['_rowid']) for row in extra)})")
+
+    def small_fragments(self) -> int:
+        """About how many fragments compaction would merge."""
+        stats = self.read(lambda lance: lance.stats())
+        return int(stats["fragment_stats"]["num_fragments"] - 2 * stats["num_rows"] // _ROWS_PER_FRAGMENT)
+
+    def replaced_versions(self) -> list[datetime]:
+        """When each version was made that a newer one replaced over `GRACE` ago, and then that newer one."""
+        made = (
+            version["timestamp"].astimezone() for version in self.read(lambda lance: lance.list_versions())
+        )
+        cutoff = datetime.now().astimezone() - GRACE
+        return sorted(time for time in made if time <= cutoff)
+
+    def compact(self) -> None:
+        """Merges fragments, refreshes indexes, and drops the versions that were replaced over `GRACE` ago.
+
+        LanceDB ages a version from its making, and would drop a month-old one that a search opened just now.
+        """
+        with self.commit() as lance:
+            old = self.replaced_versions()
+            keep_from = old[-1] if old else datetime.now().astimezone() - GRACE
+            lance.optimize(
+                cleanup_older_than=datetime.now().astimezone() - keep_from + timedelta(seconds=1),
+                compaction_options={"target_rows_per_fragment": _ROWS_PER_FRAGMENT},
+            )
+
+    def keep_compact(self) -> None:
+        """For a long run of small writes, each of which costs more the more fragments there are."""
+        if self.small_fragments() > _MOST_FRAGMENTS:
+            self.compact()
+
+    def scrub(self) -> None:
+        """Leaves no deleted row, old version or half-written file on disk."""
+        with self.commit() as lance, warnings.catch_warnings(action="ignore"):
+            lance.optimize(
+                cleanup_older_than=timedelta(0),
+                delete_unverified=True,  # safe, since every writer takes the lock that we hold
+                compaction_options={
+                    "target_rows_per_fragment": _ROWS_PER_FRAGMENT,
+                    "materialize_deletions_threshold": 0.0,
+                },
+            )
+
+    def _to_arrow(self, rows: list[Row]) -> pa.Table:
+        schema = pa.schema(field for field in self._schema if field.name in rows[0])
+        return pa.Table.from_pylist(rows, schema)

@@ -1,0 +1,43 @@
+"""The store's format number, and the migrations from one number to the next."""
+
+from collections.abc import Callable
+
+from noesis_assets.domain.atomic import write_atomically
+from noesis_assets.domain.errors import UsageError
+from noesis_assets.resources.store.layout import StoreLayout
+
+MIGRATIONS: list[Callable[[StoreLayout], None]] = []
+"""Entry n, counted from 1, turns format n into n + 1. A crash repeats it, so it must bear a second run."""
+
+
+def current_format() -> int:
+    return len(MIGRATIONS) + 1
+
+
+def stored_format(layout: StoreLayout) -> int | None:
+    """None for a new store. Raises UsageError for one that this release cannot read."""
+    if not layout.exists():
+        return None
+    try:
+        number = int(layout.format_file.read_text())
+    except (FileNotFoundError, ValueError):
+        raise UsageError(
+            f"{layout.format_file} is missing or damaged: restore it, or point store.uri at an empty folder."
+        ) from None
+    if number > current_format():
+        raise UsageError(
+            f"The store at {layout.root} has format {number}, from a newer Noesis; this one reads up to "
+            f"{current_format()}. Upgrade Noesis. Nothing was changed."
+        )
+    return number
+
+
+def migrate(layout: StoreLayout) -> None:
+    """Brings the store to the current format. Call it under the write lock."""
+    number = stored_format(layout)
+    if number is None:
+        write_atomically(layout.format_file, f"{current_format()}\n")
+        return
+    for reached, migration in enumerate(MIGRATIONS[number - 1 :], number + 1):
+        migration(layout)
+        write_atomically(layout.format_file, f"{reached}\n")

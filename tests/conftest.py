@@ -1,0 +1,41 @@
+import os
+
+import pytest
+
+from tests.support.models import ModelServer
+from tests.support.world import SHARED_CONVERTER, World
+
+
+@pytest.fixture(autouse=True)
+def _own_environment(monkeypatch):
+    for name in [name for name in os.environ if name.startswith(("NOESIS_", "OPENAI_", "DAGSTER_"))]:
+        monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _end_workers():
+    yield
+    SHARED_CONVERTER.close()
+
+
+@pytest.fixture
+def world(tmp_path):
+    return World(tmp_path)
+
+
+@pytest.fixture
+def server():
+    server = ModelServer()
+    yield server
+    server.shutdown()
+    server.server_close()
+
+
+@pytest.fixture
+def served(world, server):
+    """A world whose model is reached through litellm, as the command line reaches it."""
+    world.model = None
+    world.configure(
+        embedding={"model": "openai/first", "api_base": server.url, "batch_size": 10, "attempts": 2}
+    )
+    return world

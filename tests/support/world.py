@@ -1,0 +1,161 @@
+"""A folder, a home and a counting model, with the moves that the tests make on them."""
+
+import json
+import os
+import shutil
+import tempfile
+import time
+from pathlib import Path
+from unittest import mock
+
+import tomlkit
+from click.testing import CliRunner
+
+from noesis_assets.checks.integrity import CHECKS, DEEP_CHECK
+from noesis_assets.cli import main
+from noesis_assets.config.home import Home
+from noesis_assets.resources.converter.pool import Converter
+from noesis_assets.retrieval.catalog import locate
+from noesis_assets.retrieval.filters import Filters
+from noesis_assets.retrieval.search import search
+from noesis_assets.stages.labels import relabel
+from noesis_assets.stages.pipeline import STAGES, run_stage
+from noesis_assets.stages.workspace import Workspace
+from noesis_assets.syncing.sync import sync
+from tests.support.models import CountingEmbedder
+
+SHARED_CONVERTER = Converter()  # a worker takes seconds to start
+
+
+def run_stages(workspace, source, options):
+    """What the assets do, without the half second that Dagster adds to each run."""
+    return {stage: run_stage(workspace, stage, workspace.source(source), options) for stage in STAGES}
+
+
+class World:
+    def __init__(self, folder):
+        self.root, self.home = folder / "docs", folder / "home"
+        self.root.mkdir(exist_ok=True)
+        self.home.mkdir(exist_ok=True)
+        self.model = CountingEmbedder()  # with None, the settings decide
+        self.converter = SHARED_CONVERTER
+        self.settings = {"sources": {"docs": {"location": str(self.root)}}}
+        self._stores = {}
+        self.configure()
+
+    def configure(self, **settings):
+        self.settings |= settings
+        (self.home / "noesis.toml").write_text(tomlkit.dumps(self.settings))
+
+    def configure_source(self, **settings):
+        self.settings["sources"]["docs"] |= settings
+        self.configure()
+
+    def write(self, path, content, age=0):
+        file = self.root / path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content if isinstance(content, bytes) else content.encode())
+        if age:
+            os.utime(file, (time.time() - age,) * 2)
+        return file
+
+    def move(self, old, new):
+        (self.root / new).parent.mkdir(parents=True, exist_ok=True)
+        (self.root / old).rename(self.root / new)
+
+    def delete(self, path):
+        (self.root / path).unlink()
+
+    def workspace(self):
+        workspace = Workspace(Home(self.home), embedder=self.model)
+        workspace.converter = self.converter
+        return workspace
+
+    @property
+    def store(self):
+        workspace = self.workspace()
+        if workspace.layout not in self._stores:
+            self._stores[workspace.layout] = workspace.store
+        return self._stores[workspace.layout]
+
+    def sync(self, *targets, **flags):
+        with mock.patch("noesis_assets.orchestration.runs.materialize_source", run_stages):
+            return sync(self.workspace(), [str(target) for target in targets], **flags)
+
+    def embeds(self, *targets, **flags):
+        """Syncs completely, and returns how many texts the model was given."""
+        before = len(self.model.texts)
+        report = self.sync(*targets, **flags)
+        assert report.complete, report.problems
+        assert report.counts["embedded_texts"] == len(self.model.texts) - before
+        return len(self.model.texts) - before
+
+    def cli(self, *arguments, status=0):
+        """The real command, Dagster included, in this process."""
+        result = CliRunner().invoke(
+            main, ["--home", str(self.home), *map(str, arguments)], catch_exceptions=False
+        )
+        assert result.exit_code == status, result.output
+        return result
+
+    def json(self, *arguments, status=0):
+        return json.loads(self.cli(*arguments, "--json", status=status).stdout)
+
+    def search(self, query, by="keyword", k=50, **filters):
+        return search(self.workspace(), query, k, by, Filters(**filters)).hits
+
+    def found(self, query, **options):
+        return sorted({hit.path for hit in self.search(query, **options)})
+
+    def documents(self):
+        return {row["path"]: row for row in self.store.documents.rows()}
+
+    def ids(self):
+        return {row["path"]: row["doc_id"] for row in self.store.documents.rows(["path", "doc_id"])}
+
+    def chunks(self, path=None):
+        rows = [row for row in self.store.chunks.rows() if path in (None, row["path"])]
+        return sorted(rows, key=lambda row: (row["path"], row["start_line"]))
+
+    def tag(self, path, *tags):
+        doc_id = locate(path, [self.store.documents])["doc_id"]
+        relabel(self.store, doc_id, lambda labels: labels._replace(tags=tags))
+
+    def failed_checks(self):
+        workspace = self.workspace()
+        sources = workspace.sources.values()
+        return {check.name for check in (*CHECKS, DEEP_CHECK) for s in sources if check.find(workspace, s)}
+
+    def content(self):
+        """Every public row, without what may differ between two builds."""
+        by_chance = {"doc_id", "chunk_id", "tags", "category", "doc_type"}
+        paths = {row["doc_id"]: row["path"] for row in self.store.manifest.rows()}
+        content = {}
+        for table in self.store.public:
+            rows = table.rows()
+            assert all(paths.get(row["doc_id"]) == row["path"] for row in rows), f"orphans in {table.name}"
+            content[table.name] = sorted(
+                repr({k: v for k, v in row.items() if k not in by_chance}) for row in rows
+            )
+        return content
+
+    def clean_build(self):
+        folder = Path(tempfile.mkdtemp())
+        try:
+            clean = World(folder)
+            clean.converter = self.converter
+            clean.model = self.model and CountingEmbedder(self.model.name, self.model.width)
+            clean.configure(**self.settings | {"store": {}})
+            assert clean.sync().complete
+            return clean.content()
+        finally:
+            shutil.rmtree(folder)
+
+    def assert_exact(self):
+        """How every scenario ends: equal to a clean build, and one more sync has nothing to pay for."""
+        report = self.sync()
+        assert report.complete, report.problems
+        assert self.content() == self.clean_build()
+        shutil.rmtree(self.home / ".noesis/stamps", ignore_errors=True)
+        again = self.sync().counts
+        assert set(+again) <= {"unchanged"}
