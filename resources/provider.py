@@ -1,5 +1,6 @@
 """litellm, kept off the network until it is called, with one retry policy and one set of errors."""
 
+import importlib
 import os
 import time
 from collections.abc import Callable
@@ -14,7 +15,7 @@ from noesis_assets.domain.errors import InputRejected, ModelError, WrongModel
 T = TypeVar("T")
 
 _LONGEST_WAIT = 120  # seconds; a provider that asks for more is left to a later sync
-_backoff = wait_exponential_jitter(initial=0.5, max=30, jitter=0.25)
+_backoff = wait_exponential_jitter(multiplier=0.5, max=30, jitter=0.25)
 
 
 @cache
@@ -22,9 +23,9 @@ def load_litellm() -> Any:
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
     os.environ.setdefault("LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS", "True")
     os.environ.setdefault("LITELLM_MODE", "PRODUCTION")  # otherwise it loads any .env that it finds
-    import litellm
-
+    litellm: Any = importlib.import_module("litellm")
     litellm.disable_hf_tokenizer_download = True
+    litellm.DEFAULT_MAX_RETRIES = 0  # its OpenAI route takes `max_retries=0` for "use the default"
     litellm.suppress_debug_info = True
     return litellm
 

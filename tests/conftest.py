@@ -6,6 +6,11 @@ from tests.support.models import ModelServer
 from tests.support.world import SHARED_CONVERTER, World
 
 
+def pytest_addoption(parser):
+    parser.addoption("--histories", type=int, default=20, help="how many random histories to try")
+    parser.addoption("--kills", type=int, default=5, help="how many syncs to kill at a random moment")
+
+
 @pytest.fixture(autouse=True)
 def _own_environment(monkeypatch):
     for name in [name for name in os.environ if name.startswith(("NOESIS_", "OPENAI_", "DAGSTER_"))]:

@@ -146,8 +146,8 @@ def test_a_provider_that_refuses_everything_is_not_flooded(served, server):
 
 def test_no_empty_or_oversized_input_is_sent(served, server):
     embedding(served, batch_size=500)
-    line = " ".join(paragraph(n) for n in range(5200)) + " walrus"
-    assert len(line) > 1_900_000
+    line = " ".join(paragraph(n) for n in range(6000)) + " walrus"
+    assert len(line) > 2_000_000
     served.write("blank.md", " \n\t\n")
     served.write("token.md", "before <|endoftext|> after " * 22)
     served.write("line.txt", line)

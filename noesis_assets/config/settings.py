@@ -4,6 +4,7 @@ from difflib import get_close_matches
 from typing import Annotated, Any, get_args
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     ConfigDict,
     Field,
@@ -27,6 +28,13 @@ NAME_PATTERN = r"^\w[\w.-]{0,63}$"
 Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
 
 
+def _known_encoding(name: str) -> str:
+    import chardet
+
+    chardet.detect(b"", include_encodings=[name])  # raises ValueError for one that it cannot detect
+    return name
+
+
 class Group(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -47,7 +55,7 @@ class ChunkingSettings(Group):
 
 class ReadingSettings(Group):
     # One legacy code page a script: on a short note, two for the same script cannot be told apart.
-    legacy_encodings: tuple[str, ...] = (
+    legacy_encodings: tuple[Annotated[str, AfterValidator(_known_encoding)], ...] = (
         *("cp1252", "cp1251", "cp1253", "cp1255", "cp1256", "cp874"),
         *("cp932", "euc_jis_2004", "gb18030", "big5hkscs", "cp949"),
     )
@@ -114,6 +122,9 @@ class Settings(BaseSettings):
 def parse_settings(from_file: dict[str, Any]) -> Settings:
     """The file's values under the environment's. Raises UsageError, naming the first wrong setting."""
     try:
+        # Checked here, since pydantic would take a key such as `_env_file` for an instruction to itself.
+        if unknown := from_file.keys() - Settings.model_fields.keys():
+            raise _unknown_setting(min(unknown))
         return Settings(**from_file)
     except SettingsError as error:
         raise UsageError(f"A NOESIS_ variable cannot be read ({error}); write a list as JSON.") from None
@@ -122,9 +133,13 @@ def parse_settings(from_file: dict[str, Any]) -> Settings:
         name = ".".join(str(part) for part in first["loc"])
         if first["type"] != "extra_forbidden":
             raise UsageError(f"The setting {name} is wrong: {first['msg']}.") from None
-        close = get_close_matches(name, setting_names(), n=1, cutoff=0.7)
-        hint = f"did you mean {close[0]}?" if close else "check noesis.toml and the NOESIS_ variables."
-        raise UsageError(f"There is no setting {name}; {hint}") from None
+        raise _unknown_setting(name) from None
+
+
+def _unknown_setting(name: str) -> UsageError:
+    close = get_close_matches(name, [*setting_names(), *Settings.model_fields], n=1, cutoff=0.7)
+    hint = f"did you mean {close[0]}?" if close else "check noesis.toml and the NOESIS_ variables."
+    return UsageError(f"There is no setting {name}; {hint}")
 
 
 def setting_names(group: type[BaseModel] = Settings) -> list[str]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 from noesis_assets.config.settings import ReadingSettings
-from noesis_assets.domain.errors import UsageError
 
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _DEFAULT_LEGACY = ReadingSettings().legacy_encodings
@@ -15,15 +14,12 @@ def decode(data: bytes, legacy_encodings: Iterable[str] = _DEFAULT_LEGACY) -> st
     """The text with `\\n` line ends, or None for binary data."""
     import chardet
 
-    try:
-        encoding = chardet.detect(
-            data.translate(_ESCAPES_AS_SPACES),
-            max_bytes=len(data) + 1,
-            include_encodings=[*_UNICODE, *legacy_encodings],
-            no_match_encoding="utf-8",
-        )["encoding"]
-    except ValueError as error:
-        raise UsageError(f"The setting reading.legacy_encodings is wrong: {error}.") from None
+    encoding = chardet.detect(
+        data.translate(_ESCAPES_AS_SPACES),
+        max_bytes=len(data) + 1,
+        include_encodings=[*_UNICODE, *legacy_encodings],
+        no_match_encoding="utf-8",
+    )["encoding"]
     if encoding is None:
         return None
     return data.decode(encoding, errors="replace").replace("\r\n", "\n").replace("\r", "\n")

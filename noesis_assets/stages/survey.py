@@ -14,6 +14,7 @@ from noesis_assets.resources.store.table import Row
 from noesis_assets.stages.workspace import Workspace
 
 _SAVE_SECONDS = 0.1  # some editors move the old file away before they write the new one
+_WATCHED = 100
 
 
 @dataclass
@@ -80,13 +81,15 @@ def _unlisted(survey: Survey, options: SyncOptions) -> list[str]:
 
 
 def _look_again(survey: Survey, options: SyncOptions) -> None:
-    """A file counts as gone only if two listings miss it."""
-    first = survey.listing
-    time.sleep(_SAVE_SECONDS)
+    """A file counts as gone only if two listings miss it, and it did not show up between them."""
+    seen = set(survey.listing.files)
+    watched = [path for path in _unlisted(survey, options)[:_WATCHED] if has_vanished(survey.source, path)]
+    for _ in range(10):
+        time.sleep(_SAVE_SECONDS / 10)
+        seen.update(path for path in watched if not has_vanished(survey.source, path))
     survey.listing = list_source(survey.source, options)
-    for path in _unlisted(survey, options):
-        if path in first.files:
-            survey.listing.unreadable[path] = why_unreadable(Changing())
+    for path in seen.intersection(_unlisted(survey, options)):
+        survey.listing.unreadable[path] = why_unreadable(Changing())
 
 
 def _hash_changed(workspace: Workspace, survey: Survey, options: SyncOptions) -> None:

@@ -15,6 +15,7 @@ from noesis_assets.discovery.listing import list_source
 from noesis_assets.domain.atomic import write_atomically
 from noesis_assets.domain.hashing import digest
 from noesis_assets.domain.results import Problem, StageResult
+from noesis_assets.resources.store.versioning import current_format
 from noesis_assets.stages.versions import code_versions
 from noesis_assets.stages.workspace import Workspace
 
@@ -23,7 +24,7 @@ class Stamp:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._file = workspace.home.state / "stamps" / f"{workspace.tenant}.json"
-        self._settings = digest(code_versions(workspace.settings), workspace.chosen_model)
+        self._settings = digest(code_versions(workspace.settings), workspace.chosen_model, current_format())
         self._revision = workspace.layout.revision()
         self._sources: dict[str, Any] = {}
         self.accounts_for_store = False

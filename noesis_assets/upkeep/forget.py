@@ -23,14 +23,19 @@ class Forgetting:
 def forget(workspace: Workspace, reference: str) -> Forgetting:
     """Also takes a deleted document. If it is interrupted, running it again finishes the job."""
     store = workspace.store
-    found = locate(reference, [store.manifest, store.documents, store.departed, store.forgotten])
+    holders = [store.manifest, store.documents, store.departed, store.forgotten]
+    found = locate(reference, holders)
     doc_id, source, path = found["doc_id"], found["source"], found["path"]
     with source_at_rest(store, source), store.writing():
-        # Earlier documents at this path are earlier versions of the same file.
-        same = f"{equals('doc_id', doc_id)} OR ({equals('source', source)} AND {equals('path', path)})"
-        holders = (store.manifest, store.documents, store.departed, store.forgotten)
+        at_path = f"{equals('source', source)} AND {equals('path', path)}"
+        # Earlier documents at the path count as earlier versions, unless a later one lives there now.
+        has_successor = bool(store.manifest.values("doc_id", at_path) - {doc_id})
+        same = equals("doc_id", doc_id) + ("" if has_successor else f" OR ({at_path})")
         versions = {Known(**row) for table in holders for row in table.rows(Known._fields, same)}
-        store.forgotten.upsert([forgotten_row(known.doc_id, source, *known[1:]) for known in versions])
+        rows = (
+            forgotten_row(k.doc_id, source, "" if has_successor else k.path, k.content_hash) for k in versions
+        )
+        store.forgotten.upsert(list(rows))
         ids = one_of("doc_id", {known.doc_id for known in versions})
         before = keys_in_use(workspace)
         for table in (*store.public, store.labels, store.departed):

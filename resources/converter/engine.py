@@ -49,4 +49,5 @@ def run_docling(data: bytes, kind: Format, pages: tuple[int, int] = DEFAULT_PAGE
         raise Damaged(f"incomplete: {where} could not be converted")
     if result.status is not ConversionStatus.SUCCESS:
         raise Damaged(f"corrupt: not a readable {kind.upper()} file")
-    return result.document
+    document: DoclingDocument = result.document
+    return document

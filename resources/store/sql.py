@@ -5,7 +5,8 @@ from datetime import UTC, datetime, timedelta
 
 
 def quote(value: str) -> str:
-    return "'" + value.encode(errors="replace").decode().replace("'", "''") + "'"
+    # An argument that was not UTF-8 arrives with lone surrogates, which LanceDB cannot take.
+    return "'" + value.encode(errors="surrogatepass").decode(errors="replace").replace("'", "''") + "'"
 
 
 def equals(column: str, value: str) -> str:

@@ -18,6 +18,7 @@ T = TypeVar("T")
 
 KEYS_PER_QUERY = 4096
 GRACE = timedelta(minutes=10)  # how long a running search may go on reading a replaced version
+_FOREVER = timedelta(days=10_000)
 _MOST_FRAGMENTS = 200
 # Compaction leaves full fragments alone, so small ones bound both its work and its memory.
 _ROWS_PER_FRAGMENT = 32_768
@@ -156,17 +157,15 @@ class Table:
         return sorted(time for time in made if time <= cutoff)
 
     def compact(self) -> None:
-        """Merges fragments, refreshes indexes, and drops the versions that were replaced over `GRACE` ago.
-
-        LanceDB ages a version from its making, and would drop a month-old one that a search opened just now.
-        """
+        """Merges fragments, refreshes indexes, and drops the versions that were replaced over `GRACE` ago."""
+        options = {"target_rows_per_fragment": _ROWS_PER_FRAGMENT}
         with self.commit() as lance:
-            old = self.replaced_versions()
-            keep_from = old[-1] if old else datetime.now().astimezone() - GRACE
-            lance.optimize(
-                cleanup_older_than=datetime.now().astimezone() - keep_from + timedelta(seconds=1),
-                compaction_options={"target_rows_per_fragment": _ROWS_PER_FRAGMENT},
-            )
+            lance.optimize(cleanup_older_than=_FOREVER, compaction_options=options)
+            # LanceDB ages a version from its making, and would drop a month-old one that a search opened
+            # just now. It takes an age, not a time, so this call must come after the slow one.
+            if len(old := self.replaced_versions()) > 1:
+                age = datetime.now().astimezone() - old[-1] + timedelta(seconds=1)
+                lance.optimize(cleanup_older_than=age, compaction_options=options)
 
     def keep_compact(self) -> None:
         """For a long run of small writes, each of which costs more the more fragments there are."""

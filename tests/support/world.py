@@ -14,6 +14,7 @@ from click.testing import CliRunner
 from noesis_assets.checks.integrity import CHECKS, DEEP_CHECK
 from noesis_assets.cli import main
 from noesis_assets.config.home import Home
+from noesis_assets.domain.atomic import write_atomically
 from noesis_assets.resources.converter.pool import Converter
 from noesis_assets.retrieval.catalog import locate
 from noesis_assets.retrieval.filters import Filters
@@ -45,7 +46,7 @@ class World:
 
     def configure(self, **settings):
         self.settings |= settings
-        (self.home / "noesis.toml").write_text(tomlkit.dumps(self.settings))
+        write_atomically(self.home / "noesis.toml", tomlkit.dumps(self.settings))
 
     def configure_source(self, **settings):
         self.settings["sources"]["docs"] |= settings
@@ -77,6 +78,9 @@ class World:
         if workspace.layout not in self._stores:
             self._stores[workspace.layout] = workspace.store
         return self._stores[workspace.layout]
+
+    def reopen(self):
+        self._stores.clear()
 
     def sync(self, *targets, **flags):
         with mock.patch("noesis_assets.orchestration.runs.materialize_source", run_stages):

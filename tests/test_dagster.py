@@ -1,0 +1,73 @@
+"""The definitions that `dagster dev` loads, on a real instance."""
+
+import dagster as dg
+
+from noesis_assets.config.home import Home
+from noesis_assets.definitions import build_definitions
+from noesis_assets.orchestration.partitions import PARTITIONS_NAME
+from noesis_assets.sensors.sources import source_partitions
+
+ASSETS = ["manifest", "documents", "chunks", "embeddings"]
+
+
+def specs(world):
+    return {spec.key.path[0]: spec for spec in build_definitions(Home(world.home)).resolve_all_asset_specs()}
+
+
+def data_versions(instance):
+    latest = instance.get_latest_materialization_events([dg.AssetKey(name) for name in ASSETS])
+    return {
+        key.path[0]: event.asset_materialization.tags["dagster/data_version"] for key, event in latest.items()
+    }
+
+
+def test_the_graph_and_what_each_setting_makes_stale(world):
+    before = specs(world)
+    assert [[dep.asset_key.path[0] for dep in before[name].deps] for name in ASSETS] == [
+        [],
+        *([name] for name in ASSETS[:-1]),
+    ]
+    assert all(spec.description and spec.partitions_def.name == PARTITIONS_NAME for spec in before.values())
+    for settings, stage in [
+        ({"embedding": {"model": "openai/x"}}, "embeddings"),
+        ({"chunking": {"max_chars": 200}}, "chunks"),
+    ]:
+        world.configure(**settings)
+        after = specs(world)
+        assert [name for name in ASSETS if after[name].code_version != before[name].code_version] == [stage]
+        before = after
+
+
+def test_a_run_from_dagster_does_the_work_and_runs_the_checks(served):
+    served.write("a.md", "walrus")
+    definitions = build_definitions(Home(served.home))
+    with dg.DagsterInstance.ephemeral() as instance:
+        instance.add_dynamic_partitions(PARTITIONS_NAME, ["default/removed"])
+        tick = source_partitions(dg.build_sensor_context(instance=instance, resources=definitions.resources))
+        added, dropped = (request.partition_keys for request in tick.dynamic_partitions_requests)
+        assert (added, dropped) == (["default/docs"], ["default/removed"])
+        instance.add_dynamic_partitions(PARTITIONS_NAME, added)
+        job = definitions.resolve_implicit_global_asset_job_def()
+        run = job.execute_in_process(instance=instance, partition_key="default/docs")
+    assert [check.passed for check in run.get_asset_check_evaluations()] == [True] * 4
+    assert run.asset_materializations_for_node("embeddings")[0].metadata["embedded_texts"].value == 1
+    assert served.found("walrus", by="vector") == ["a.md"]
+    assert +served.sync().counts == {"unchanged": 1}
+
+
+def test_the_command_s_runs_are_recorded_with_data_versions(served):
+    served.write("a.md", "walrus\n")
+    served.cli("sync")
+    with dg.DagsterInstance.from_config(served.json("status")["dagster_home"]) as instance:
+        assert instance.get_materialized_partitions(dg.AssetKey("embeddings")) == {"default/docs"}
+        first = data_versions(instance)
+        served.cli("sync")
+        assert instance.get_runs_count() == 1
+        served.write("a.md", "walrus\r\n")
+        served.cli("sync")
+        second = data_versions(instance)
+        assert [name for name in ASSETS if first[name] != second[name]] == ["manifest"]
+        served.write("a.md", "penguin")
+        served.cli("sync")
+        assert not data_versions(instance).items() & second.items()
+        assert not instance.telemetry_enabled
