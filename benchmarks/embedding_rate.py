@@ -53,9 +53,8 @@ def main() -> None:
         passages = chunks.to_arrow()["text"].to_pylist()
     report, texts = build.report, list(set(passages))
     ours = report["embedded_tokens"] / build.seconds
-    print(
-        f"{report['added']} files, {len(passages)} passages of {np.mean([len(p) for p in passages]):.0f} characters"
-    )
+    length = np.mean([len(passage) for passage in passages])
+    print(f"{report['added']} files, {len(passages)} passages of {length:.0f} characters")
     print(f"first build: {build.seconds:.1f} s, {build.peak_mb:.0f} MB, {ours:.0f} tokens/s")
     rates = {
         (threads, size): bare_rate(model, texts, threads, size)

@@ -5,13 +5,18 @@ python -m benchmarks.growth [--files 100 10000] [--passages 10] [--real-model]
 
 import argparse
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks.measure import median_seconds, noesis, run_python
+from benchmarks.measure import Run, median_seconds, noesis, run_python
 from tests.support.files import prose
 from tests.support.models import ModelServer
 
 REPEATS = 5
+
+
+def _median(run: Callable[[], Run]) -> str:
+    return f"{median_seconds([run() for _ in range(REPEATS)]):.2f}"
 
 
 def measure(folder: Path, files: int, passages: int, environment: dict[str, str]) -> dict[str, str]:
@@ -21,7 +26,7 @@ def measure(folder: Path, files: int, passages: int, environment: dict[str, str]
         path.write_text(prose(path.name, passages))
 
     def timed(*arguments: str) -> str:
-        return f"{median_seconds([noesis(home, *arguments, environment=environment) for _ in range(REPEATS)]):.2f}"
+        return _median(lambda: noesis(home, *arguments, environment=environment))
 
     build = noesis(home, "sync", folder / "docs", environment=environment)
     assert build.report["embedded_texts"] == files * passages
@@ -41,7 +46,7 @@ def measure(folder: Path, files: int, passages: int, environment: dict[str, str]
         "First build, s": f"{build.seconds:.1f}",
         "First build, peak MB": f"{build.peak_mb:.0f}",
         "Nothing to do, s": idle,
-        "`import lancedb`, s": f"{median_seconds([run_python('-c', 'import lancedb') for _ in range(REPEATS)]):.2f}",
+        "`import lancedb`, s": _median(lambda: run_python("-c", "import lancedb")),
         "One edit, s": f"{median_seconds(edits):.2f}",
         "`search`, s": timed("search", "balon kumar"),
         "`status`, s": timed("status"),

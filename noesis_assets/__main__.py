@@ -1,3 +1,24 @@
+"""The `noesis` process. These settings are process-wide, so they are made here and not on import."""
+
+import atexit
+import ctypes
+import gc
+from contextlib import suppress
+
 from noesis_assets.cli import main
 
-main()
+_M_ARENA_MAX = -8
+
+
+def run() -> None:
+    # The imports make a million lasting objects. Walking them again and again, and at exit, costs a second.
+    gc.set_threshold(200_000, 20, 50)
+    atexit.register(gc.freeze)
+    # glibc gives each of LanceDB's threads a heap that never shrinks, which adds some 200 MB to a build.
+    with suppress(AttributeError):
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)
+    main()
+
+
+if __name__ == "__main__":
+    run()

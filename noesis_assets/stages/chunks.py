@@ -39,7 +39,7 @@ class ChunkPlan:
 
     def build(self, doc_ids: list[str]) -> Iterator[tuple[list[str], list[Row]]]:
         """Batches of documents, each with the chunks that a clean build gives them."""
-        for part in batches(doc_ids, 4000, lambda doc_id: self.documents[doc_id]["chars"] or 0, 4e6):
+        for part in batches(doc_ids, 4000, lambda doc_id: self.documents[doc_id]["chars"] or 0, 1.5e6):
             documents = {row["doc_id"]: row for row in self._workspace.store.documents.get(part, _CONTENT)}
             yield part, [chunk for document in documents.values() for chunk in self._chunks_of(document)]
 

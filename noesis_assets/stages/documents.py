@@ -112,7 +112,7 @@ def reconcile_documents(workspace: Workspace, source: Source, options: SyncOptio
                 elif not (place := placement(source, file)).items() <= old.items():
                     yield next(store.documents.get([file.doc_id])) | place
 
-    for rows in batches(rows_to_publish(), 5000, lambda row: row["chars"], 16e6, seconds=30):
+    for rows in batches(rows_to_publish(), 5000, lambda row: row["chars"], 4e6, seconds=30):
         _publish(store, rows, plan)
 
     kept = [plan.rows[file.doc_id] for file in plan.files]

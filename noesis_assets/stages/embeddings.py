@@ -122,6 +122,6 @@ def _activate(workspace: Workspace, source: Source) -> ChunkPlan:
         if done:
             done -= store.chunks.values("doc_id", f"{here} AND {LACKS_VECTOR}")
         ordered = (doc_id for doc_id in plan.documents if doc_id in done)
-        for part in batches(ordered, KEYS_PER_QUERY, lambda doc_id: plan.documents[doc_id]["chars"], 16e6):
+        for part in batches(ordered, KEYS_PER_QUERY, lambda doc_id: plan.documents[doc_id]["chars"], 4e6):
             store.documents.update(one_of("doc_id", part), state=State.ACTIVE.value)
     return plan

@@ -19,7 +19,8 @@ from noesis_assets.resources.store.table import Table, store_errors
 
 AnyTable = TypeVar("AnyTable", bound=Table)
 
-_CACHE_BYTES = 128 * 2**20  # LanceDB's own caches may grow to several GB
+# By default these grow to several GB, much of it filled with versions that are never read again.
+_CACHES = {"index_cache_size_bytes": 128 * 2**20, "metadata_cache_size_bytes": 8 * 2**20}
 
 
 class Store:
@@ -51,7 +52,7 @@ class Store:
             self.chunks.build_keyword_index()
 
     def _open(self, kind: type[AnyTable], folder: Path, name: str, schema: pa.Schema) -> AnyTable:
-        session = lancedb.Session(index_cache_size_bytes=_CACHE_BYTES, metadata_cache_size_bytes=_CACHE_BYTES)
+        session = lancedb.Session(**_CACHES)
         database = lancedb.connect(folder, read_consistency_interval=timedelta(0), session=session)
         if not any(folder.glob(f"{name}.lance/_versions/*.manifest")):
             with self.writing():

@@ -21,7 +21,13 @@ GRACE = timedelta(minutes=10)  # how long a running search may go on reading a r
 _FOREVER = timedelta(days=10_000)
 _MOST_FRAGMENTS = 200
 # Compaction leaves full fragments alone, so small ones bound both its work and its memory.
-_ROWS_PER_FRAGMENT = 32_768
+_ROWS_PER_FRAGMENT = 8192
+_COMPACTION = {
+    "target_rows_per_fragment": _ROWS_PER_FRAGMENT,
+    "num_threads": 1,
+    "batch_size": 512,
+    "io_buffer_size": 16 * 2**20,
+}
 _RETRY_IF_CLEANED_UP = Retrying(
     retry=retry_if_exception_message(match=r"(?is).*(not found|no such file)"),
     stop=stop_after_attempt(5),
@@ -158,14 +164,13 @@ class Table:
 
     def compact(self) -> None:
         """Merges fragments, refreshes indexes, and drops the versions that were replaced over `GRACE` ago."""
-        options = {"target_rows_per_fragment": _ROWS_PER_FRAGMENT}
         with self.commit() as lance:
-            lance.optimize(cleanup_older_than=_FOREVER, compaction_options=options)
+            lance.optimize(cleanup_older_than=_FOREVER, compaction_options=_COMPACTION)
             # LanceDB ages a version from its making, and would drop a month-old one that a search opened
             # just now. It takes an age, not a time, so this call must come after the slow one.
             if len(old := self.replaced_versions()) > 1:
                 age = datetime.now().astimezone() - old[-1] + timedelta(seconds=1)
-                lance.optimize(cleanup_older_than=age, compaction_options=options)
+                lance.optimize(cleanup_older_than=age, compaction_options=_COMPACTION)
 
     def keep_compact(self) -> None:
         """For a long run of small writes, each of which costs more the more fragments there are."""
@@ -178,10 +183,7 @@ class Table:
             lance.optimize(
                 cleanup_older_than=timedelta(0),
                 delete_unverified=True,  # safe, since every writer takes the lock that we hold
-                compaction_options={
-                    "target_rows_per_fragment": _ROWS_PER_FRAGMENT,
-                    "materialize_deletions_threshold": 0.0,
-                },
+                compaction_options=_COMPACTION | {"materialize_deletions_threshold": 0.0},
             )
 
     def _to_arrow(self, rows: list[Row]) -> pa.Table:
