@@ -1,3 +1,5 @@
 # Read by `dagster dev` when DAGSTER_HOME is not set.
 telemetry:
   enabled: false
+nux:
+  enabled: false

@@ -136,6 +136,7 @@ def test_bad_files_are_reported_with_their_cause(world):
         "bomb.docx": (bomb.getvalue(), "limits.unpacked_mb"),
         "long.pdf": (pdf(*"abcd"), "limits.pages"),
         "blank.pdf": (pdf(""), "no text"),
+        "app.html": (b"<body><script>render()</script></body>", "no text"),
         "big.pdf": (b" " * 200_000, "limits.file_mb"),
         "big.txt": (b"word " * 3000, "limits.text_mb"),
         "old.doc": (b"x", "save it as"),

@@ -52,6 +52,7 @@ def test_a_run_from_dagster_does_the_work_and_runs_the_checks(served):
     assert [check.passed for check in run.get_asset_check_evaluations()] == [True] * 4
     assert run.asset_materializations_for_node("embeddings")[0].metadata["embedded_texts"].value == 1
     assert served.found("walrus", by="vector") == ["a.md"]
+    assert served.store.chunks.unindexed() == 0
     assert +served.sync().counts == {"unchanged": 1}
 
 

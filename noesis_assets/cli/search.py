@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shutil
 import textwrap
 from dataclasses import asdict
@@ -15,6 +16,8 @@ from noesis_assets.cli.wiring import command, filter_options
 if TYPE_CHECKING:
     from noesis_assets.retrieval.search import Hit, Method
     from noesis_assets.stages.workspace import Workspace
+
+_HARD_WRAP = re.compile(r"(?<=.{59}[^;{}|])\n(?=[^\W\d]|[(\[]|`\w)")
 
 
 @command()
@@ -49,7 +52,7 @@ def search(
         terminal.line(
             one_line("  ".join([source + _citation(hit), *filter(None, extras)])), "cyan", bold=True
         )
-        terminal.line(_excerpt(hit.text) + "\n")
+        terminal.line(_excerpt(hit) + "\n")
 
 
 def _citation(hit: Hit) -> str:
@@ -62,7 +65,11 @@ def _citation(hit: Hit) -> str:
     return hit.path if kind in CONVERTED else f"{hit.path}:{hit.start_line}"
 
 
-def _excerpt(text: str) -> str:
-    width = min(shutil.get_terminal_size().columns, 120) - 4
-    lines = [part for line in textwrap.dedent(text).split("\n") for part in textwrap.wrap(line, width)]
-    return textwrap.indent("\n".join(lines), "    ")
+def _excerpt(hit: Hit) -> str:
+    from noesis_assets.reading.formats import Format, format_of
+
+    text = textwrap.dedent(hit.text)
+    if format_of(hit.path) is not Format.CODE:
+        width = min(shutil.get_terminal_size().columns, 110) - 4
+        text = "\n".join(textwrap.fill(line, width) for line in _HARD_WRAP.sub(" ", text).split("\n"))
+    return textwrap.indent(text, "    ")

@@ -1,14 +1,19 @@
 """The assets. Each calls its stage, and reports a data version and counts."""
 
+from functools import partial
 from typing import Any
 
 import dagster as dg
 
 from noesis_assets.config.settings import Settings
+from noesis_assets.config.source import Source, SyncOptions
+from noesis_assets.domain.results import StageResult
 from noesis_assets.orchestration.bridge import Bridge, RunOptions, problem_metadata
 from noesis_assets.orchestration.partitions import SOURCES
 from noesis_assets.stages.pipeline import run_stage
 from noesis_assets.stages.versions import code_versions
+from noesis_assets.stages.workspace import Workspace
+from noesis_assets.upkeep.tidy import tidy_if_due
 
 _DESCRIPTIONS = {
     "manifest": "One row is a file that the source holds, with its content hash and its lasting document id.",
@@ -25,6 +30,13 @@ def build_assets(settings: Settings) -> list[dg.AssetsDefinition]:
     return [_asset(stage, stages[:index][-1:], versions[stage]) for index, stage in enumerate(stages)]
 
 
+def _run(stage: str, options: SyncOptions, workspace: Workspace, source: Source) -> StageResult:
+    result = run_stage(workspace, stage, source, options)
+    if stage == "embeddings":  # the run's changes are searchable by now
+        tidy_if_due(workspace)
+    return result
+
+
 def _asset(stage: str, upstream: list[str], code_version: str) -> dg.AssetsDefinition:
     @dg.asset(
         name=stage,
@@ -38,10 +50,7 @@ def _asset(stage: str, upstream: list[str], code_version: str) -> dg.AssetsDefin
     def materialize(
         context: dg.AssetExecutionContext, noesis: dg.ResourceParam[Bridge], options: RunOptions
     ) -> dg.MaterializeResult[None]:
-        result = noesis.call(
-            context.partition_key,
-            lambda workspace, source: run_stage(workspace, stage, source, options.plain()),
-        )
+        result = noesis.call(context.partition_key, partial(_run, stage, options.plain()))
         noesis.results[stage] = result
         metadata: dict[str, Any] = {**result.counts, **problem_metadata(result.problems)}
         if result.left_out:

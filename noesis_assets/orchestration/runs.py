@@ -18,6 +18,8 @@ from noesis_assets.stages.workspace import Workspace
 _INSTANCE_SETTINGS = """\
 telemetry:
   enabled: false
+nux:
+  enabled: false
 # Captured output could hold document text, which `noesis forget` cannot erase from here.
 compute_logs:
   module: dagster._core.storage.noop_compute_log_manager

@@ -27,10 +27,7 @@ def convert_image(job: Job) -> Extract:
         image.seek(number - 1)
         text = recognize(_upright_on_white(image), job.reading.ocr_languages)
         pages.append(Extract(text, sections=(Section(0, page=number),)))
-    extract = Extract.join(pages)
-    if not extract.text:
-        raise Refused("no text: OCR found none in the image")
-    return extract
+    return Extract.join(pages)
 
 
 def _upright_on_white(image: Image.Image) -> Image.Image:

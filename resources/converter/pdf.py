@@ -29,8 +29,6 @@ def convert_pdf(job: Job) -> Extract:
     if scans and not has_ocr():
         reason = f"{len(scans)} of {len(pages)} pages are scans, which need OCR: {INSTALL_OCR}"
         return replace(extract, problem=f"incomplete: {reason}" if extract.text else reason)
-    if not extract.text:
-        raise Refused("no text: its pages are blank or hold only pictures")
     return extract
 
 

@@ -19,11 +19,12 @@ from noesis_assets.resources.converter.office import convert_html, convert_offic
 from noesis_assets.resources.converter.pdf import convert_pdf
 
 _BY_FORMAT = {Format.PDF: convert_pdf, Format.IMAGE: convert_image, Format.HTML: convert_html}
+_NO_TEXT = Extract(problem="no text: it is blank, or holds only pictures or scripts")
 
 
 def convert(job: Job) -> Extract | Unavailable:
     try:
-        return _BY_FORMAT.get(job.kind, convert_office)(job)
+        extract = _BY_FORMAT.get(job.kind, convert_office)(job)
     except Unavailable as error:
         return error
     except (Refused, Damaged) as error:
@@ -32,6 +33,7 @@ def convert(job: Job) -> Extract | Unavailable:
         return Extract(problem=f"too large: it needs over {job.limits.memory_mb} MB (limits.memory_mb)")
     except Exception:  # a parser fed with garbage can raise anything, and its message may quote the file
         return Extract(problem=f"corrupt: not a readable {job.kind.upper()} file", damaged=True)
+    return extract if extract.problem or extract.text.strip() else _NO_TEXT
 
 
 def serve(handle: Callable[[Job], Extract | Unavailable]) -> None:
