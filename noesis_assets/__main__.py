@@ -3,6 +3,8 @@
 import atexit
 import ctypes
 import gc
+import os
+import sys
 from contextlib import suppress
 
 from noesis_assets.cli import main
@@ -11,6 +13,9 @@ _M_ARENA_MAX = -8
 
 
 def run() -> None:
+    # Under another locale, such as cron's, the same file would get another name.
+    if sys.getfilesystemencoding() != "utf-8":
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", "-P", "-m", "noesis_assets", *sys.argv[1:]])
     # The imports make a million lasting objects. Walking them again and again, and at exit, costs a second.
     gc.set_threshold(200_000, 20, 50)
     atexit.register(gc.freeze)

@@ -84,8 +84,10 @@ def test_documents_labels_and_export(world, tmp_path):
     out = tmp_path / "out"
     assert world.json("export", out)["documents"] == 2
     world.cli("forget", "b.md")
+    (out / "documents" / ("0" * 32)).mkdir()
     world.cli("export", out)
-    assert os.listdir(out / "documents") == [doc_id]
+    assert sorted(os.listdir(out / "documents")) == ["0" * 32, doc_id]
+    world.cli("export", world.root / "a.md/x", status=2)
     assert (out / "documents" / doc_id / "content.md").read_text() == "# Title\n\nwalrus"
     metadata = json.loads((out / "documents" / doc_id / "metadata.json").read_text())
     assert json.loads((out / "manifest.json").read_text())["documents"] == [metadata]
@@ -103,6 +105,7 @@ def test_sources_and_tenants(served):
     assert [hit["path"] for hit in served.json("search", "walrus", "--tenant", "acme")] == ["b.txt"]
     assert served.json("search", "walrus") == []
     assert [source["name"] for source in served.json("source", "list")] == ["docs"]
+    assert "overlaps docs" in served.cli("source", "add", "again", served.root).stderr
     assert served.json("source", "remove", "notes", "--tenant", "acme")["removed"] == 1
     assert (
         served.json("doc", "list", "--tenant", "acme")
@@ -137,6 +140,7 @@ def test_being_behind_exits_1_and_names_the_cause(served, server):
         (["sync"], {"NOESIS_CHUNKING__MAX_CHARS": "many"}, "chunking.max_chars"),
         (["sync"], {"NOESIS_READING__LEGACY_ENCODINGS": '["cp0"]'}, "reading.legacy_encodings"),
         (["sync"], {"NOESIS_STORE__URI": "ftp://host/x"}, "store.uri"),
+        (["sync"], {"NOESIS_STORE__URI": "noesis.toml"}, "store.uri"),
         (["sync", "--tenant", "../x"], {}, "../x"),
         (["source", "add", "a/b", "{root}"], {}, "a/b"),
         (["source", "add", "docs", "/"], {}, "already"),
@@ -182,6 +186,15 @@ def test_indexed_text_cannot_drive_the_terminal(world):
     for command in (["search", "walrus", "--by", "keyword"], ["doc", "list"], ["doc", "show", "a\x1b[2J.md"]):
         assert "a\ufffd[2J.md" in (printed := world.cli(*command).stdout)
         assert "\x1b" not in printed and "\x07" not in printed
+
+
+def test_the_locale_does_not_change_a_file_s_name(world):
+    world.write("café.md", "walrus")
+    world.sync()
+    ascii_locale = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    command = [sys.executable, "-m", "noesis_assets", "status", "--json"]
+    done = subprocess.run(command, cwd=world.home, env=ascii_locale, capture_output=True, check=True)
+    assert json.loads(done.stdout)["sources"][0]["problems"] == []
 
 
 def test_help_imports_nothing_heavy():

@@ -133,9 +133,25 @@ def test_secrets_stay_out_whatever_is_included(world):
     world.write("deploy", f"hunter2\n{KEY}")
     world.write("project-123.json", '{"name": "hunter2", "private_key": "' + KEY.replace("\n", "\\n") + '"}')
     world.write("secrets.md", "A key starts with -----BEGIN RSA PRIVATE KEY----- and must stay private.")
+    for name in [
+        "secrets/prod.yaml",
+        "credentials (1).json",
+        "Chrome Passwords.csv",
+        "api-key.txt",
+        "kubeconfig",
+    ]:
+        world.write(name, "hunter2")
+    world.write("quoted.md", "hunter2\n" + KEY.replace("\n", "\n> "))
+    world.write("wiki.html", f"<p>hunter2</p><pre>{KEY}</pre>")
+    world.write("secretary.txt", "no word of the list")
     report = world.sync()
-    assert report.left_out == {"key or credential": 7}
-    assert [problem.path for problem in report.problems] == ["deploy", "project-123.json"]
+    assert report.left_out == {"key or credential": 12}
+    assert [problem.path for problem in report.problems] == [
+        "deploy",
+        "project-123.json",
+        "quoted.md",
+        "wiki.html",
+    ]
     assert "hunter2" not in repr((world.content(), world.model.texts))
     assert world.found("private") == ["secrets.md"]
     world.assert_exact()

@@ -29,8 +29,13 @@ def usage(command, name):
 
 def test_everything_is_documented():
     assert missing("commands.md", usage(main, "noesis")) == []
-    assert missing("settings.md", (f"`{name}`" for name in [*setting_names(), *SourceSettings.model_fields])) == []
-    globs = " ".join([*defaults.FILES.values(), *defaults.FOLDERS.values()]).split()
+    assert (
+        missing("settings.md", (f"`{name}`" for name in [*setting_names(), *SourceSettings.model_fields]))
+        == []
+    )
+    globs = " ".join(
+        [*defaults.FILES.values(), *defaults.FOLDERS.values(), defaults.SECRET_WORDS, defaults.DATA_SUFFIXES]
+    ).split()
     assert missing("files.md", (f"`{glob}`" for glob in globs)) == []
     assert missing("operations.md", (check.name for check in (*CHECKS, DEEP_CHECK))) == []
 

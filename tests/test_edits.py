@@ -221,6 +221,30 @@ def test_syncing_only_the_new_name_of_a_moved_file(world):
     assert world.ids() == {"sub/b.md": doc_id}
 
 
+def test_syncing_only_the_new_name_of_a_file_that_was_replaced(world):
+    world.write("report.md", prose(1))
+    world.sync()
+    doc_id = world.ids()["report.md"]
+    world.move("report.md", "archive/old.md")
+    world.write("report.md", prose(2))
+    world.sync(world.root / "archive")
+    world.assert_exact()
+    assert world.ids()["archive/old.md"] == doc_id
+
+
+def test_a_deleted_copy_is_no_rival_for_a_move_with_an_edit(world):
+    world.write("a.md", prose(1))
+    world.write("copy.md", prose(1))
+    world.sync()
+    doc_id = world.ids()["a.md"]
+    world.delete("copy.md")
+    world.sync()
+    world.delete("a.md")
+    world.write("b.md", prose(1) + "one more line")
+    world.sync()
+    assert world.ids() == {"b.md": doc_id}
+
+
 def test_a_file_of_many_batches_is_published_whole(world):
     world.write("a.md", prose(1, 250))
     assert world.embeds() == 250

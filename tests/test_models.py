@@ -99,6 +99,13 @@ def test_a_lost_endpoint_setting_sends_nothing_elsewhere(served, server):
     served.sync()
     served.configure(embedding={"model": "openai/first"})
     assert served.workspace().api_base_of("openai/first") == server.url
+    embedding(served, api_base=server.url.replace("//", "//user:hunter2@"))
+    served.write("a.md", "penguin")
+    assert served.sync().complete
+    assert "hunter2" not in repr(served.store.chunks.model())
+    served.configure(embedding={"model": "openai/first"})
+    with pytest.raises(UsageError, match="api_base"):
+        served.workspace().api_base_of("openai/first")
 
 
 @pytest.mark.parametrize(

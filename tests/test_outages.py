@@ -64,6 +64,16 @@ def test_a_drive_that_comes_back_costs_nothing(world):
     assert world.ids() == ids
 
 
+def test_a_partial_sync_also_notices_an_empty_root(world):
+    world.write("sub/a.md", "walrus")
+    world.write("b.md", "penguin")
+    world.sync()
+    shutil.rmtree(world.root)
+    world.root.mkdir()
+    assert "suddenly empty" in behind(world.sync(world.root / "sub"))[""]
+    assert len(world.chunks()) == 2
+
+
 def test_twenty_removals_need_no_confirming(world):
     for n in range(21):
         world.write(f"{n}.md", f"note {n}")
@@ -79,6 +89,9 @@ def test_a_source_dropped_from_the_settings_is_kept_until_confirmed(world):
     world.configure(sources={})
     for _ in range(2):
         assert "noesis source remove docs" in behind(world.sync())[""]
+    assert [(source["name"], source["fresh"]) for source in world.json("status")["sources"]] == [
+        ("docs", False)
+    ]
     assert world.found("walrus") == ["a.md"]
     assert world.sync(allow_removals=True).counts["removed"] == 1
     assert world.chunks() == []

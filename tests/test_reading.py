@@ -51,6 +51,13 @@ def test_another_code_page_is_a_setting(world):
     assert world.documents()["a.txt"]["text"] == text
 
 
+def test_json_escapes_become_letters_and_lines_stay(world):
+    value = {"a": "café 计划 😀", "b": 'line\nbreak \0 " \\u00e9'}
+    world.write("a.json", json.dumps(value, indent=1))
+    world.sync()
+    assert world.documents()["a.json"]["text"] == json.dumps(value, indent=1, ensure_ascii=False)
+
+
 def test_markdown_headings():
     text = (
         "---\ntitle: 'The title'\n# a comment\n---\nintro\n\n# One #\n\n## Two {#two}\ntext\n\n"

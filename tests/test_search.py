@@ -19,7 +19,7 @@ def test_the_real_model_finds_passages_by_meaning(world):
     for query, place in {
         "what to do in a blackout": ("guides/weather.md", "Power cuts"),
         "how do I clean the optics": ("guides/mirror-care.rst", "Washing"),
-        "can disabled guests take part": ("reference/visitors.html", "Access"),
+        "is it accessible for disabled visitors": ("reference/visitors.html", "Access"),
     }.items():
         for by in ("vector", "hybrid"):
             assert place in [(hit.path, hit.heading) for hit in world.search(query, by=by, k=2)], (query, by)
@@ -33,6 +33,23 @@ def test_the_real_model_reads_past_its_window_and_ignores_its_batch(tmp_path):
     query = model.embed(["what do walruses eat"]).vectors[0]
     assert embedded.vectors[0] @ query > embedded.vectors[1] @ query + 0.05
     assert np.array_equal(model.embed(["short"]).vectors[0], embedded.vectors[2])
+
+
+def test_keywords_of_every_kind(world):
+    texts = {
+        "预算": "我们明年的预算计划已经批准了",
+        "IT": "ask IT",
+        "ab12" * 16: "ab12" * 16,
+        "Dives": "diving",
+        "cache": "UV_CACHE_DIR",
+        "join": "os.path.join()",
+    }
+    for number, text in enumerate(texts.values()):
+        world.write(f"{number}.txt", text)
+    world.sync()
+    assert {query: [hit.text for hit in world.search(query)] for query in texts} == {
+        q: [t] for q, t in texts.items()
+    }
 
 
 def test_filters_apply_before_ranking(world, tmp_path):

@@ -48,6 +48,16 @@ def test_a_write_that_finds_no_room(served, server):
     served.assert_exact()
 
 
+def test_a_run_history_that_cannot_be_written_is_named_and_can_be_deleted(served):
+    served.write("a.md", "walrus")
+    history = served.home / ".noesis/dagster/history"
+    history.mkdir(parents=True)
+    (history / "runs.db").write_text("not a database" * 100)
+    assert "can be deleted" in served.cli("sync", status=1).stderr
+    shutil.rmtree(history.parent)
+    assert served.json("sync")["added"] == 1
+
+
 def test_a_backup_restores_elsewhere_with_ids_and_tags(world, tmp_path_factory):
     world.write("a.md", prose(1))
     world.write("b.docx", word("Title", "walrus"))

@@ -66,10 +66,10 @@ def _citation(hit: Hit) -> str:
 
 
 def _excerpt(hit: Hit) -> str:
-    from noesis_assets.reading.formats import Format, format_of
+    from noesis_assets.reading.formats import LINE_BASED, format_of
 
     text = textwrap.dedent(hit.text)
-    if format_of(hit.path) is not Format.CODE:
+    if format_of(hit.path) not in LINE_BASED:
         width = min(shutil.get_terminal_size().columns, 110) - 4
         text = "\n".join(textwrap.fill(line, width) for line in _HARD_WRAP.sub(" ", text).split("\n"))
     return textwrap.indent(text, "    ")

@@ -38,11 +38,13 @@ def source() -> None:
 def add(workspace: Workspace, terminal: Terminal, name: str, location: str, **settings: Any) -> None:
     """Add a folder as a source. The next sync indexes it."""
     from noesis_assets.config.settings import SourceSettings
-    from noesis_assets.stages.sources import add_source, location_of
+    from noesis_assets.stages.sources import add_source, cautions_about, location_of
 
     added = add_source(workspace, name, SourceSettings(location=location_of(workspace, location), **settings))
     terminal.json(_as_json(added))
     terminal.line(f"Added the source {name}. Index it with `noesis sync`.")
+    for caution in cautions_about(workspace, name):
+        terminal.notice(caution)
 
 
 @command("list")

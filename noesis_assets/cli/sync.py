@@ -25,6 +25,7 @@ def sync(
 
     A path inside a source syncs that part. A new folder is first added as a source.
     """
+    from noesis_assets.stages.sources import cautions_about
     from noesis_assets.syncing.sync import sync
 
     report = sync(workspace, targets, rehash, allow_removals)
@@ -39,6 +40,8 @@ def sync(
     )
     for name in report.new_sources:
         terminal.line(f"Added the source {name} to {workspace.home.settings_file}.")
+        for caution in cautions_about(workspace, name):
+            terminal.notice(caution)
     _describe(terminal, report)
     return 0 if report.complete else 1
 

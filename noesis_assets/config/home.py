@@ -36,7 +36,7 @@ class Home:
     def find(cls, given: str | Path | None = None) -> Self:
         """`given` or NOESIS_HOME, else the nearest folder upward with a noesis.toml, else the current one."""
         if given := given or os.environ.get("NOESIS_HOME"):
-            root = Path(given).expanduser().resolve()
+            root = Path(os.path.expanduser(given)).resolve()
             if root.exists() and not root.is_dir():
                 raise UsageError(f"The home {root} is not a folder.")
             return cls(root)

@@ -31,7 +31,7 @@ Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
 def _known_encoding(name: str) -> str:
     import chardet
 
-    chardet.detect(b"", include_encodings=[name])  # raises ValueError for one that it cannot detect
+    chardet.detect(b"", include_encodings=["utf-8", name])  # raises ValueError for one that it cannot detect
     return name
 
 

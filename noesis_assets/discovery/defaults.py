@@ -10,14 +10,9 @@ DEPENDENCIES = "dependency folder"
 
 FILES = {
     SECRET: """
-        .env .env.* *.env id_rsa* id_dsa* id_ecdsa* id_ed25519* *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks
-        *.keystore *.kdbx *.ovpn *.tfvars *.tfvars.json *.tfstate *.tfstate.* *.htpasswd *.kubeconfig
-        kubeconfig credentials secrets .netrc _netrc .npmrc .pypirc .pgpass client_secret*.json
-        *service?account*.json token.json
-        *credentials.json *credentials.y*ml *credentials.toml *credentials.ini *credentials.xml
-        *credentials.csv *credentials.txt *accesskeys.csv passwords.txt passwords.csv
-        secret.json secret.y*ml *secrets.json *secrets.y*ml *secrets.toml *secrets.ini *secrets.txt
-        *secrets.properties secrets.*.json secrets.*.y*ml
+        .env .env.* *.env *.env.local id_rsa* id_dsa* id_ecdsa* id_ed25519* *.pem *.key *.p8 *.p12 *.pfx *.ppk
+        *.jks *.keystore *.kdbx *.ovpn *.tfvars *.tfvars.json *.tfstate *.tfstate.* *htpasswd
+        .netrc _netrc .npmrc .pypirc .pgpass token.json token.txt
     """,
     "temporary": """
         ~$* *~ #*# *.swp *.swo *.tmp *.temp *.bak *.orig *.rej *.crdownload *.part *.partial *.download
@@ -36,10 +31,16 @@ PACKAGE_FILES = {"go.mod", "composer.json", "Gemfile", "Cargo.toml", "package.js
 # A folder that holds one of these is an installed environment, whatever its name.
 ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
 
-# A header followed by real key material: a page that only mentions the header is indexed.
-_PRIVATE_KEY = re.compile(
-    r"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[rn]|[A-Z][\w-]+: [^\n]*\n)*+[A-Za-z0-9+/]{60}"
+# A data file is also left out when its name, or its folder's, has one of these words. Prose and code are not.
+SECRET_WORDS = "secret credential password passwd api_key access_key private_key service_account kubeconfig"
+DATA_SUFFIXES = "txt csv tsv json yaml yml toml ini cfg conf properties xml old"
+_SECRET_WORD = re.compile(
+    rf"(?<![a-z])(?:{SECRET_WORDS.replace(' ', '|').replace('_', '[ _-]?')})s?(?![a-z])"
 )
+_DATA_NAME = re.compile(rf"[^.]*|.*\.(?:{DATA_SUFFIXES.replace(' ', '|')})")
+
+# A header followed by real key material: a page that only mentions the header is indexed.
+_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----[^\0]{0,200}?[A-Za-z0-9+/]{60}")
 
 
 def _compile(globs: dict[str, str]) -> list[tuple[str, re.Pattern[str]]]:
@@ -52,13 +53,17 @@ def _compile(globs: dict[str, str]) -> list[tuple[str, re.Pattern[str]]]:
 _FILES, _FOLDERS = _compile(FILES), _compile(FOLDERS)
 
 
-def reason_to_leave_out(name: str, is_folder: bool, siblings: Collection[str]) -> str | None:
+def reason_to_leave_out(path: str, is_folder: bool, siblings: Collection[str]) -> str | None:
+    folder, _, name = path.rpartition("/")
     if is_folder and name == "vendor" and not PACKAGE_FILES.isdisjoint(siblings):
         return DEPENDENCIES
     name = name.lower()
     for reason, pattern in _FOLDERS if is_folder else _FILES:
         if pattern.match(name):
             return reason
+    in_secret_folder = _SECRET_WORD.fullmatch(folder.rpartition("/")[2].lower())
+    if not is_folder and (in_secret_folder or _SECRET_WORD.search(name)) and _DATA_NAME.fullmatch(name):
+        return SECRET
     return None
 
 

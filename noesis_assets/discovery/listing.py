@@ -96,7 +96,7 @@ class _Walk:
             return "Noesis's own"
         if entry.name == ".git":
             return defaults.HIDDEN
-        reason = defaults.reason_to_leave_out(entry.name, is_folder, siblings)
+        reason = defaults.reason_to_leave_out(path, is_folder, siblings)
         if reason and not defaults.is_allowed(path, self.source.settings.allow):
             return reason
         if ignore_file := ignores.ignored_by(entry.path, is_folder):

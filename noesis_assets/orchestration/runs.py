@@ -1,13 +1,17 @@
 """Running assets and checks in this process, recorded in the home's Dagster instance."""
 
-from collections.abc import Iterable
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import dagster as dg
+from sqlalchemy.exc import DBAPIError
 
 from noesis_assets.checks.integrity import Check
 from noesis_assets.config.source import SyncOptions
 from noesis_assets.domain.atomic import write_atomically
+from noesis_assets.domain.errors import StoreError
 from noesis_assets.domain.results import Problem, StageResult
 from noesis_assets.orchestration.asset_checks import build_check
 from noesis_assets.orchestration.assets import build_assets
@@ -71,11 +75,19 @@ def _execute(
     return bridge
 
 
-def _open_instance(workspace: Workspace, *partitions: str) -> dg.DagsterInstance:
+@contextmanager
+def _open_instance(workspace: Workspace, *partitions: str) -> Iterator[dg.DagsterInstance]:
     home = workspace.home
-    with home.lock():  # two processes cannot both set up SQLite's tables
-        if not (settings := home.dagster_home / "dagster.yaml").exists():
-            write_atomically(settings, _INSTANCE_SETTINGS)
-        instance = dg.DagsterInstance.from_config(str(home.dagster_home))
-        instance.add_dynamic_partitions(PARTITIONS_NAME, partitions)
-    return instance
+    try:
+        with home.lock():  # two processes cannot both set up SQLite's tables
+            if not (settings := home.dagster_home / "dagster.yaml").exists():
+                write_atomically(settings, _INSTANCE_SETTINGS)
+            instance = dg.DagsterInstance.from_config(str(home.dagster_home))
+            instance.add_dynamic_partitions(PARTITIONS_NAME, partitions)
+        with instance:
+            yield instance
+    except (DBAPIError, sqlite3.Error) as error:
+        raise StoreError(
+            f"Could not record the run in {home.dagster_home}: {getattr(error, 'orig', error)}. Check that "
+            "the disk has room; that folder holds only run history, and can be deleted."
+        ) from error

@@ -9,7 +9,8 @@ class Format(StrEnum):
     MARKDOWN = "markdown"
     RST = "rst"
     TEXT = "text"
-    CODE = "code"  # also CSV, JSON, YAML and any other text whose lines matter more than its sentences
+    CODE = "code"  # also CSV, YAML and any other text whose lines matter more than its sentences
+    JSON = "json"
     NOTEBOOK = "notebook"
     PDF = "pdf"
     DOCX = "docx"
@@ -22,6 +23,7 @@ class Format(StrEnum):
 
 
 CONVERTED = {Format.PDF, Format.DOCX, Format.PPTX, Format.XLSX, Format.HTML, Format.IMAGE}
+LINE_BASED = {Format.CODE, Format.JSON}
 USES_OCR = {Format.PDF, Format.IMAGE}
 PAGE_NAMES = {Format.PDF: "page", Format.IMAGE: "page", Format.PPTX: "slide", Format.XLSX: "sheet"}
 
@@ -29,6 +31,7 @@ _SUFFIXES = {
     Format.MARKDOWN: "md markdown mdx mdown mkd qmd rmd",
     Format.RST: "rst rest",
     Format.TEXT: "txt text adoc asciidoc org tex eml",
+    Format.JSON: "json jsonl ndjson jsonc geojson",
     Format.NOTEBOOK: "ipynb",
     Format.PDF: "pdf",
     Format.DOCX: "docx docm dotx",

@@ -1,8 +1,8 @@
 """The documents as plain files."""
 
 import json
-import re
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from noesis_assets.domain.atomic import write_atomically
@@ -13,20 +13,22 @@ from noesis_assets.retrieval.filters import Filters
 from noesis_assets.stages.workspace import Workspace
 
 _FORMAT = "noesis-export-1"
-_DOC_ID = re.compile(r"[0-9a-f]{32}")
 
 
 def export(workspace: Workspace, folder: Path, filters: Filters) -> int:
     """Returns how many documents were written. An earlier export in `folder` is brought up to date."""
     manifest, documents = folder / "manifest.json", folder / "documents"
-    _refuse_foreign_files(folder, manifest)
+    earlier = _earlier_ids(manifest)
     listed = list_documents(workspace, filters)
-    write_atomically(manifest, _as_json({"format": _FORMAT, "tenant": workspace.tenant, "documents": listed}))
-    documents.mkdir(exist_ok=True)
-    wanted = {row["doc_id"] for row in listed}
+    try:
+        documents.mkdir(parents=True, exist_ok=True)
+    except (FileExistsError, NotADirectoryError):
+        raise UsageError(f"{folder} is not a folder that an export can go into.") from None
+    outdated = earlier - {row["doc_id"] for row in listed}
     for old in documents.iterdir():
-        if _DOC_ID.fullmatch(old.name) and old.name not in wanted:
+        if old.name in outdated:
             shutil.rmtree(old)
+    write_atomically(manifest, _as_json({"format": _FORMAT, "tenant": workspace.tenant, "documents": listed}))
     with workspace.progress("Exporting", len(listed)) as advance:
         for part in batches(listed, 2000, lambda row: row["chars"], 16e6):
             for row in workspace.store.documents.get([row["doc_id"] for row in part], [*METADATA, "text"]):
@@ -38,13 +40,15 @@ def export(workspace: Workspace, folder: Path, filters: Filters) -> int:
     return len(listed)
 
 
-def _refuse_foreign_files(folder: Path, manifest: Path) -> None:
-    if folder.exists() and not folder.is_dir():
-        raise UsageError(f"{folder} is not a folder.")
-    if manifest.exists() and _FORMAT.encode() not in manifest.read_bytes()[:100]:
-        raise UsageError(
-            f"{manifest} is not from an earlier export and would be overwritten: choose another folder."
-        )
+def _earlier_ids(manifest: Path) -> set[str]:
+    """The documents that an earlier export wrote, which are all that this one may remove."""
+    if not manifest.exists():
+        return set()
+    with suppress(ValueError, KeyError, TypeError):
+        earlier = json.loads(manifest.read_bytes())
+        if earlier["format"] == _FORMAT:
+            return {row["doc_id"] for row in earlier["documents"]}
+    raise UsageError(f"{manifest} is not from an earlier export: choose another folder.")
 
 
 def _as_json(value: object) -> str:

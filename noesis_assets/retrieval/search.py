@@ -10,6 +10,7 @@ from noesis_assets.domain.errors import ModelError, UsageError
 from noesis_assets.resources.store.chunk_table import ModelRecord, Vector, model_of
 from noesis_assets.resources.store.table import Row
 from noesis_assets.retrieval.filters import Filters
+from noesis_assets.retrieval.keywords import keywords_of
 from noesis_assets.stages.labels import NO_LABELS, labels_of
 from noesis_assets.stages.workspace import Workspace
 
@@ -88,7 +89,8 @@ def _search_version(
             by_vector = [(row, 1 - row["_distance"]) for row in ranked(nearest, "_distance")]
     if by != "vector":
         by_keyword = [
-            (row, row["_score"]) for row in ranked(table.search(MatchQuery(query, "text")), "_score")
+            (row, row["_score"])
+            for row in ranked(table.search(MatchQuery(keywords_of(query), "text")), "_score")
         ]
     scored = _fuse(by_vector, by_keyword) if by == "hybrid" else by_vector or by_keyword
     scored.sort(key=lambda hit: (-hit[1], hit[0]["source"], hit[0]["path"], hit[0]["start_line"]))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from noesis_assets.config.source import Source
 from noesis_assets.domain.results import Problem
 from noesis_assets.resources.store.sql import equals
+from noesis_assets.stages.sources import dropped_from_settings
 from noesis_assets.stages.workspace import Workspace
 
 
@@ -39,7 +40,13 @@ def status_of(workspace: Workspace) -> Status:
         )
         return Status(*places, None, list(unsynced))
     model = workspace.store.chunks.model()
-    return Status(*places, model.name if model else None, [_source_status(workspace, s) for s in sources])
+    manifest = workspace.store.manifest
+    dropped = [
+        SourceStatus(name, "", manifest.count(equals("source", name)), problems=[dropped_from_settings(name)])
+        for name in sorted(manifest.values("source") - workspace.sources.keys())
+    ]
+    listed = [_source_status(workspace, source) for source in sources]
+    return Status(*places, model.name if model else None, listed + dropped)
 
 
 def _source_status(workspace: Workspace, source: Source) -> SourceStatus:

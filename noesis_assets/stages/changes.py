@@ -1,15 +1,17 @@
 """What a survey's differences mean: which documents were added, edited, moved and removed."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from noesis_assets.config.source import SyncOptions
+from noesis_assets.discovery.files import hash_file
 from noesis_assets.domain.extract import Extract
 from noesis_assets.domain.results import Problem
 from noesis_assets.resources.store.table import Row
 from noesis_assets.stages.departed import departed_from, sketches_of
 from noesis_assets.stages.extraction import Extractor, File
 from noesis_assets.stages.forgotten import Forgotten
-from noesis_assets.stages.identity import Known, Matcher
+from noesis_assets.stages.identity import ANONYMOUS, Known, Matcher
 from noesis_assets.stages.likeness import sketch
 from noesis_assets.stages.survey import Survey, has_vanished
 from noesis_assets.stages.workspace import Workspace
@@ -34,9 +36,7 @@ def interpret(workspace: Workspace, survey: Survey, options: SyncOptions, forgot
     )
     files = {path: content_hash for path, content_hash in changed.items() if path not in changes.forgotten}
     vacated = [*survey.gone, *(path for path in changed if path in rows)]
-    arrivals = any(path not in rows for path in files)
-    # A file may have come from outside the part that is being synced.
-    outside = [path for path in rows if arrivals and not options.covers(path) and has_vanished(source, path)]
+    outside = _left_from_outside(survey, options, files) if options.paths else []
     displaced = [
         Known(rows[path]["doc_id"], path, rows[path]["content_hash"]) for path in (*vacated, *outside)
     ]
@@ -59,6 +59,24 @@ def interpret(workspace: Workspace, survey: Survey, options: SyncOptions, forgot
     return changes
 
 
+def _left_from_outside(survey: Survey, options: SyncOptions, files: dict[str, str]) -> list[str]:
+    """The paths outside the part being synced from which one of its `files` may have come."""
+    source, hashes = survey.source, set(files.values()) - ANONYMOUS
+    has_new_paths = not files.keys() <= survey.rows.keys()
+
+    def has_left(path: str, content_hash: str) -> bool:
+        if content_hash in hashes:
+            with suppress(OSError):
+                return hash_file(source.root / path)[0] != content_hash
+        return (has_new_paths or content_hash in hashes) and has_vanished(source, path)
+
+    return [
+        path
+        for path, row in survey.rows.items()
+        if not options.covers(path) and has_left(path, row["content_hash"])
+    ]
+
+
 def _sketches(workspace: Workspace, survey: Survey, paths: list[str]) -> dict[str, bytes]:
     files = [File("", path, survey.hashes[path], survey.listing.files[path].size) for path in paths]
     extracts = Extractor(workspace, survey.source).extracts(files)
@@ -71,7 +89,7 @@ def _hold_if_source_is_away(survey: Survey, changes: Changes) -> None:
     vanished = {known for known in changes.leaving if has_vanished(source, known.path)}
     if survey.listing.root_missing and survey.rows:
         sign = f"{source.root} is missing"
-    elif vanished and len(vanished) == len(survey.rows) and not survey.listing.files:
+    elif vanished and not survey.listing.files and all(has_vanished(source, path) for path in survey.rows):
         sign = f"{source.root} is suddenly empty"
     elif len(vanished) > max(_MANY_REMOVALS, len(survey.rows) / 2):
         sign = f"{len(vanished)} of {len(survey.rows)} files vanished at once"

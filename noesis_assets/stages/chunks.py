@@ -9,7 +9,7 @@ from noesis_assets.domain.batching import batches
 from noesis_assets.domain.extract import Extract
 from noesis_assets.domain.hashing import digest, digest_set
 from noesis_assets.domain.results import StageResult
-from noesis_assets.reading.formats import Format
+from noesis_assets.reading.formats import LINE_BASED
 from noesis_assets.resources.store.sql import equals, one_of
 from noesis_assets.resources.store.table import Row
 from noesis_assets.stages.versions import chunker_version
@@ -52,7 +52,7 @@ class ChunkPlan:
         shared["fingerprint"] = self._fingerprint(document)
         max_chars = self._workspace.settings.chunking.max_chars
         repeats: Counter[str] = Counter()
-        for passage in passages(Extract.from_row(document), max_chars, document["format"] != Format.CODE):
+        for passage in passages(Extract.from_row(document), max_chars, document["format"] not in LINE_BASED):
             text_hash = digest(squeeze(passage.text))
             repeats[text_hash] += 1
             # An unchanged passage keeps its id, and with it its vector.

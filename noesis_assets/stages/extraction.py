@@ -52,7 +52,7 @@ class Extractor:
             file.content_hash,
             self._workspace.settings.reading.ocr_languages if kind in USES_OCR else "",
             self._encodings if kind not in CONVERTED or kind is Format.HTML else "",
-            kind not in CONVERTED and self._is_allowed(file),
+            self._is_allowed(file),
             self._conditions if has_problem else "",
         )
 
@@ -92,8 +92,9 @@ class Extractor:
     def _extract(self, file: File, data: bytes) -> Extract:
         settings, kind = self._workspace.settings, format_of(file.path)
         if kind in CONVERTED:
-            return self._workspace.converter.convert(Job(data, kind, settings.limits, settings.reading))
-        extract = read_directly(data, kind, settings.reading)
+            extract = self._workspace.converter.convert(Job(data, kind, settings.limits, settings.reading))
+        else:
+            extract = read_directly(data, kind, settings.reading)
         return _PRIVATE_KEY if holds_private_key(extract.text) and not self._is_allowed(file) else extract
 
     def _is_allowed(self, file: File) -> bool:

@@ -5,6 +5,7 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Container, Hashable, Iterable
 from functools import partial
+from itertools import product
 from typing import NamedTuple
 
 from noesis_assets.stages.likeness import alike
@@ -31,6 +32,7 @@ class Matcher:
         self.matches: dict[str, Known] = {}
         self.files = dict(files)  # still unmatched
         self._free = {known.doc_id: known for known in displaced}
+        self._displaced = set(displaced)
         self._by_bytes(displaced)
         self._by_path(displaced)
         for depth in _DEPTHS[1:]:  # empty and unread files that moved under their name
@@ -48,11 +50,12 @@ class Matcher:
         return list(self._free.values())
 
     def by_likeness(self, file_sketches: dict[str, bytes], document_sketches: dict[str, bytes]) -> None:
-        """The last rule: a move with an edit. Among several like documents, the file's name decides."""
+        """The last rule: a move with an edit. Those that just left go first, and among them namesakes."""
         pairs = [(path, self._free[doc_id]) for path, doc_id in alike(file_sketches, document_sketches)]
-        for same_name_only in (True, False):
+        just_left = [pair for pair in pairs if pair[1] in self._displaced]
+        for candidates, same_name_only in product((just_left, pairs), (True, False)):
             documents_of, files_of = defaultdict(list), defaultdict(list)
-            for path, known in pairs:
+            for path, known in candidates:
                 is_open = path in self.files and known.doc_id in self._free
                 if is_open and (not same_name_only or _tail(path, 1) == _tail(known.path, 1)):
                     documents_of[path].append(known)

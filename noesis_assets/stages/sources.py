@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from noesis_assets.config.settings import SourceSettings
 from noesis_assets.config.source import Source
 from noesis_assets.discovery.ignores import glob_set
 from noesis_assets.domain.errors import UsageError
+from noesis_assets.domain.results import Problem
 from noesis_assets.stages.workspace import Workspace
 
 
@@ -31,6 +33,26 @@ def name_for(folder: Path, taken: set[str]) -> str:
     return next(
         name for number in count(1) if (name := base if number == 1 else f"{base}-{number}") not in taken
     )
+
+
+def dropped_from_settings(name: str) -> Problem:
+    cure = f"put it back, or confirm with `noesis source remove {name}`"
+    return Problem(name, "", f"indexed, but no longer in noesis.toml: {cure}")
+
+
+def cautions_about(workspace: Workspace, name: str) -> Iterator[str]:
+    """Signs that a new source repeats another."""
+    root = workspace.source(name).root
+    for other in workspace.sources.values():
+        if other.name == name:
+            continue
+        if other.root.is_relative_to(root) or root.is_relative_to(other.root):
+            yield f"{name} overlaps {other.name}: their shared files show twice unless one excludes them."
+        elif not os.path.exists(other.root):
+            yield (
+                f"The folder of {other.name} is missing. If this is its new place, remove {name} and change "
+                f"the location of {other.name} in noesis.toml, which keeps its ids and tags."
+            )
 
 
 def add_source(workspace: Workspace, name: str, settings: SourceSettings) -> Source:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 from noesis_assets.config.home import Home, checked_name
 from noesis_assets.config.settings import DEFAULT_MODEL, DEFAULT_TENANT, LOCAL_PREFIX, SourceSettings
 from noesis_assets.config.source import Source
-from noesis_assets.domain.errors import UsageError
+from noesis_assets.domain.errors import UsageError, WrongModel
 from noesis_assets.domain.progress import Progress, no_progress
 from noesis_assets.resources.converter.pool import Converter
 from noesis_assets.resources.store.layout import StoreLayout
@@ -38,6 +38,10 @@ class Workspace:
         if uri and "://" in uri:
             raise UsageError("The setting store.uri must be a folder on this machine, not a URL.")
         self._store_root = home.resolve(uri) if uri else home.state / "store"
+        if any(os.path.isfile(up) for up in (self._store_root, *self._store_root.parents)):
+            raise UsageError(
+                f"The store at {self._store_root} is not a folder: check store.uri and the home."
+            )
         self.layout = StoreLayout(self._store_root / self.tenant)
 
     def __enter__(self) -> Self:
@@ -97,7 +101,13 @@ class Workspace:
         if self.settings.embedding.api_base and self.chosen_model in (model, None):
             return self.settings.embedding.api_base
         recorded = self.store.chunks.model() if self.layout.exists() else None
-        return (recorded.api_base or None) if recorded and recorded.name == model else None
+        if not recorded or recorded.name != model:
+            return None
+        from noesis_assets.resources.store.chunk_table import UNRECORDED
+
+        if recorded.api_base == UNRECORDED:
+            raise WrongModel(f"This index reaches {model} at an address of its own: set embedding.api_base.")
+        return recorded.api_base or None
 
     def embedder(self, model: str, patient: bool = True) -> "Embedder":
         """One that is not `patient` gives up quickly, so that a search can go on by keywords."""

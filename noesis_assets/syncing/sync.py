@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 from noesis_assets.config.source import Source, SyncOptions
 from noesis_assets.domain.errors import ModelError, WrongModel
-from noesis_assets.domain.results import Problem
 from noesis_assets.domain.states import Mode
 from noesis_assets.resources.store.sql import equals
-from noesis_assets.stages.sources import add_source, remove_source
+from noesis_assets.stages.sources import add_source, dropped_from_settings, remove_source
 from noesis_assets.stages.workspace import Workspace
 from noesis_assets.syncing.report import SyncReport
 from noesis_assets.syncing.stamp import Stamp
@@ -63,6 +62,7 @@ def _run(
 def _vet_model(workspace: Workspace, sources: list[Source]) -> None:
     """Refuses a missing or wrong model before anything is changed."""
     model = workspace.model_to_write()
+    workspace.api_base_of(model)
     recorded = workspace.store.chunks.model() if workspace.layout.exists() else None
     if (recorded and recorded.name == model) or all(
         source.settings.mode is not Mode.RAG for source in sources
@@ -83,6 +83,5 @@ def _clear_if_dropped(workspace: Workspace, name: str, allow_removals: bool, rep
     if allow_removals or not workspace.store.manifest.count(equals("source", name)):
         report.counts["removed"] += remove_source(workspace, name)
         return True
-    cure = f"put it back, or confirm with `noesis source remove {name}`"
-    report.problems.append(Problem(name, "", f"indexed, but no longer in noesis.toml: {cure}"))
+    report.problems.append(dropped_from_settings(name))
     return False

@@ -13,7 +13,10 @@ from noesis_assets.resources.store.table import Table
 Vector = NDArray[np.float32]
 VectorBatch = tuple[Sequence[str], Sequence[Vector]]  # chunk ids and their vectors
 
+UNRECORDED = "unrecorded"  # stands for an endpoint whose address may hold a credential
 _INCOMING, _RETIRED = "incoming", "retired"
+# ICU finds the words in Chinese and Japanese. "IT" and "will" are words too, and so is a SHA-512.
+_KEYWORDS = FTS(base_tokenizer="icu/split", remove_stop_words=False, stem=True, max_token_length=130)
 
 
 class ModelRecord(NamedTuple):
@@ -24,7 +27,7 @@ class ModelRecord(NamedTuple):
     @property
     def metadata(self) -> dict[str, str]:
         has_secret = "@" in self.api_base or "?" in self.api_base
-        return {"noesis:model": self.name, "noesis:api_base": "" if has_secret else self.api_base}
+        return {"noesis:model": self.name, "noesis:api_base": UNRECORDED if has_secret else self.api_base}
 
 
 def model_of(lance: Any) -> ModelRecord | None:
@@ -88,7 +91,7 @@ class ChunkTable(Table):
 
     def build_keyword_index(self) -> None:
         with self.commit() as lance:
-            lance.create_index("text", config=FTS(), replace=True, name="text_idx")
+            lance.create_index("text", config=_KEYWORDS, replace=True, name="text_idx")
 
     def scrub(self) -> None:
         # An index keeps the words of deleted rows until it is built anew.
