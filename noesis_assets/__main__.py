@@ -17,7 +17,8 @@ def run() -> None:
     if sys.getfilesystemencoding() != "utf-8":
         os.execv(sys.executable, [sys.executable, "-X", "utf8", "-P", "-m", "noesis_assets", *sys.argv[1:]])
     # The imports make a million lasting objects. Walking them again and again, and at exit, costs a second.
-    gc.set_threshold(200_000, 20, 50)
+    # Young objects must still be collected often: each reply of litellm is a cycle that holds its vectors.
+    gc.set_threshold(2000, 10, 100)
     atexit.register(gc.freeze)
     # glibc gives each of LanceDB's threads a heap that never shrinks, which adds some 200 MB to a build.
     with suppress(AttributeError):

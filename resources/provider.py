@@ -10,7 +10,9 @@ from typing import Any, TypeVar
 
 from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt, wait_exponential_jitter
 
-from noesis_assets.domain.errors import InputRejected, ModelError, WrongModel
+from noesis_assets.config.settings import ProviderSettings
+from noesis_assets.domain.errors import InputRejected, ModelError, TimedOut, WrongModel
+from noesis_assets.domain.spending import Price
 
 T = TypeVar("T")
 
@@ -30,13 +32,55 @@ def load_litellm() -> Any:
     return litellm
 
 
-def call_provider(model: str, attempts: int, request: Callable[[], T]) -> T:
-    """Makes the request, again while the failure may pass. It must have litellm's own retries off."""
+def facts_of(model: str) -> dict[str, Any]:
+    """The model's entry in litellm's bundled table. `get_model_info` would call some providers."""
+    table = load_litellm().model_cost
+    return dict(table.get(model) or table.get(model.partition("/")[2]) or {})
+
+
+def listed_price(model: str) -> Price | None:
+    facts = facts_of(model)
+    if facts.get("input_cost_per_token") is None:
+        return None
+    return Price(facts["input_cost_per_token"], facts.get("output_cost_per_token") or 0)
+
+
+def has_provider(model: str, api_base: str | None) -> bool:
+    try:
+        load_litellm().get_llm_provider(model, api_base=api_base)
+    except Exception:  # it raises several kinds for an unknown name
+        return False
+    return True
+
+
+def count_tokens(text: str) -> int:
+    """By OpenAI's tokenizer, the one that litellm has without a download."""
+    return len(load_litellm().encoding.encode_ordinary(text))
+
+
+def call_provider(
+    model: str,
+    settings: ProviderSettings,
+    call: Callable[..., T],
+    retry_timeouts: bool = True,
+    **request: Any,
+) -> T:
+    """Makes one of litellm's calls, and again while the failure may pass."""
+    # A server of one's own often needs no key, but OpenAI's client will not start without one.
+    keyless = settings.api_base and model.startswith("openai/") and not os.getenv("OPENAI_API_KEY")
+    request |= {"api_base": settings.api_base, "api_key": "none" if keyless else None}
     retrying = Retrying(
-        retry=retry_if_exception(_may_pass), stop=stop_after_attempt(attempts), wait=_wait, reraise=True
+        retry=retry_if_exception(
+            lambda error: _may_pass(error) and (retry_timeouts or _status(error) != 408)
+        ),
+        stop=stop_after_attempt(settings.attempts),
+        wait=_wait,
+        reraise=True,
     )
     try:
-        return retrying(request)
+        return retrying(
+            call, model=model, timeout=settings.timeout_seconds, max_retries=0, num_retries=0, **request
+        )
     except Exception as error:  # litellm's errors share no class of its own
         raise _translated(model, error) from None
 
@@ -79,6 +123,10 @@ def _translated(model: str, error: Exception) -> ModelError:
             return WrongModel(f"The provider has no model {model}: check the name and api_base.", detail)
         case 400 | 413 | 422:
             return InputRejected(f"{model} refused the text.", detail)
+        case 408:
+            return TimedOut(
+                f"{model} did not answer in time; sync again, or raise its timeout_seconds.", detail
+            )
         case 429:
             return ModelError(f"{model} is over its rate limit; sync again later.", detail)
         case _:

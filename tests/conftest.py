@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from tests.support.models import ModelServer
+from tests.support.models import CountingLlm, ModelServer
 from tests.support.world import SHARED_CONVERTER, World
 
 
@@ -26,6 +26,14 @@ def _end_workers():
 @pytest.fixture
 def world(tmp_path):
     return World(tmp_path)
+
+
+@pytest.fixture
+def coded(world):
+    """A world with summaries, written by a counting LLM."""
+    world.llm = CountingLlm()
+    world.configure(summaries={"enabled": True})
+    return world
 
 
 @pytest.fixture

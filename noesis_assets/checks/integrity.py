@@ -11,7 +11,8 @@ from noesis_assets.domain.results import Problem
 from noesis_assets.resources.store.sql import equals, one_of
 from noesis_assets.resources.store.table import Row
 from noesis_assets.stages.chunks import ChunkPlan
-from noesis_assets.stages.embeddings import STRAY_VECTOR
+from noesis_assets.stages.derived import graph_differences, summary_differences
+from noesis_assets.stages.embeddings import stray_vectors
 from noesis_assets.stages.freshness import missing_vectors, outstanding
 from noesis_assets.stages.pipeline import unique_columns
 from noesis_assets.stages.workspace import Workspace
@@ -30,12 +31,12 @@ def orphans_and_duplicates(workspace: Workspace, source: Source) -> list[Problem
         Problem(stray, "", "rows of a source that is not in noesis.toml")
         for stray in store.source_names() - workspace.sources.keys()
     ]
-    for table in store.public:
+    for table in (*store.public, store.analyses):
         repeated = {
             row["path"] for column in unique_columns(store, table) for row in table.repeated(column, here)
         }
         problems += [Problem(source.name, path, f"duplicate rows in {table.name}") for path in repeated]
-    for upstream, table in pairwise(store.public):
+    for upstream, table in pairwise([store.manifest, store.documents, store.chunks]):
         orphans = one_of("doc_id", table.values("doc_id", here) - upstream.values("doc_id", here))
         paths = table.values("path", f"{here} AND {orphans}")
         problems += [Problem(source.name, path, f"orphan rows in {table.name}") for path in paths]
@@ -58,9 +59,19 @@ def uncovered_text(workspace: Workspace, source: Source) -> list[Problem]:
 
 
 def wrong_vectors(workspace: Workspace, source: Source) -> list[Problem]:
-    stray = workspace.store.chunks.values("path", f"{equals('source', source.name)} AND {STRAY_VECTOR}")
+    stray = workspace.store.chunks.values(
+        "path", f"{equals('source', source.name)} AND {stray_vectors(workspace.store.chunks)}"
+    )
     problems = [Problem(source.name, path, "archived chunks have vectors") for path in stray]
     return problems + missing_vectors(workspace, source.name)
+
+
+def wrong_graph(workspace: Workspace, source: Source) -> list[Problem]:
+    return [problem for problem in graph_differences(workspace, source, trusting=False) if problem.behind]
+
+
+def wrong_summaries(workspace: Workspace, source: Source) -> list[Problem]:
+    return summary_differences(workspace, source, trusting=False)
 
 
 def arrears(workspace: Workspace, source: Source) -> list[Problem]:
@@ -77,7 +88,7 @@ def _by_document(chunks: list[Row]) -> dict[str, dict[str, Row]]:
 CHECKS = (
     Check(
         "no_orphans_or_duplicates",
-        "chunks",
+        "summary_embeddings",
         "Every row has its upstream row, and is there once.",
         orphans_and_duplicates,
     ),
@@ -85,16 +96,25 @@ CHECKS = (
         "chunks_cover_text", "chunks", "The chunks are exactly those of each document's text.", uncovered_text
     ),
     Check(
+        "graph_matches_code", "symbols", "The symbols and edges are exactly those of the code.", wrong_graph
+    ),
+    Check(
+        "summaries_current",
+        "file_summaries",
+        "Every summary is there, is not stale, and follows from its inputs.",
+        wrong_summaries,
+    ),
+    Check(
         "vectors_complete",
-        "embeddings",
-        "Every chunk that should have a vector has one from the current model.",
+        "summary_embeddings",
+        "Every chunk and summary that should have a vector has one from the current model.",
         wrong_vectors,
     ),
-    Check("source_is_current", "embeddings", "The next sync would have nothing to do.", arrears),
+    Check("source_is_current", "summary_embeddings", "The next sync would have nothing to do.", arrears),
 )
 DEEP_CHECK = Check(
     "equals_clean_build",
-    "embeddings",
+    "summary_embeddings",
     "With every file read again, the index is what a clean build would hold.",
     differences_from_clean_build,
 )

@@ -11,14 +11,14 @@ from noesis_assets.domain.states import State
 from noesis_assets.resources.store.sql import equals
 from noesis_assets.resources.store.table import Row
 from noesis_assets.stages.documents import DocumentPlan, document_row
-from noesis_assets.stages.embeddings import chunk_pages
+from noesis_assets.stages.embeddings import pages_of
 from noesis_assets.stages.extraction import Extractor, NotNow
 from noesis_assets.stages.freshness import outstanding
 from noesis_assets.stages.workspace import Workspace
 
 
 def differences_from_clean_build(workspace: Workspace, source: Source) -> list[Problem]:
-    """Covers files, documents and vectors; `uncovered_text` does the same for chunks."""
+    """Covers files, documents and vectors; the other checks do the same for chunks, symbols and summaries."""
     behind = [problem for problem in outstanding(workspace, source, reread=True) if problem.behind]
     found = [*behind, *_wrong_documents(workspace, source), *_altered_vectors(workspace, source)]
     return list({problem.path: problem for problem in reversed(found)}.values())
@@ -49,11 +49,12 @@ def _differing(wanted: Row, stored: Row) -> list[str]:
 def _altered_vectors(workspace: Workspace, source: Source) -> Iterator[Problem]:
     """Compares each vector with the one that the model gave for that text."""
     store = workspace.store
-    model = store.chunks.model()
-    for page in chunk_pages(store, f"{equals('source', source.name)} AND vector IS NOT NULL"):
-        paid = store.vectors.find(model.name, {chunk["text_hash"] for chunk in page}) if model else {}
-        for chunk in store.chunks.get([chunk["chunk_id"] for chunk in page], ["path", "text_hash", "vector"]):
-            vector = paid.get(chunk["text_hash"])
-            # Two syncs may each have embedded a text, and a provider's answers vary in the last digits.
-            if vector is not None and not np.allclose(vector, chunk["vector"], atol=0.01):
-                yield Problem(source.name, chunk["path"], "a vector is not the one that the model gave")
+    for table in store.searched:
+        model = table.model()
+        for page in pages_of(table, f"{equals('source', source.name)} AND vector IS NOT NULL"):
+            paid = store.vectors.find(model.name, {row["text_hash"] for row in page}) if model else {}
+            for row in table.get([row[table.key] for row in page], ["path", "text_hash", "vector"]):
+                vector = paid.get(row["text_hash"])
+                # Two syncs may each have embedded a text, and a provider's answers vary in the last digits.
+                if vector is not None and not np.allclose(vector, row["vector"], atol=0.01):
+                    yield Problem(source.name, row["path"], "a vector is not the one that the model gave")

@@ -49,7 +49,9 @@ _CODE = (
 )
 
 
-def split(text: str, max_chars: int, prose: bool) -> Iterator[tuple[int, int]]:
+def split(
+    text: str, max_chars: int, prose: bool, ranked_chars: int = _RANKED_CHARS
+) -> Iterator[tuple[int, int]]:
     """Spans that cover `text`. None is longer than `max_chars` or, after a cut, under a quarter of it."""
     has_fences = prose and len(text) > max_chars and ("```" in text or "~~~" in text)
     fence_edges = (
@@ -65,7 +67,7 @@ def split(text: str, max_chars: int, prose: bool) -> Iterator[tuple[int, int]]:
             yield from pairwise(start + (end - start) * part // count for part in range(count + 1))
         else:
             cuts = [start, end]
-            for cut in _ranked_cuts(text, start, end, kinds[0], fence_edges):
+            for cut in _ranked_cuts(text, start, end, kinds[0], fence_edges, ranked_chars):
                 place = bisect(cuts, cut)
                 before, after = cut - cuts[place - 1], cuts[place] - cut
                 if before + after > max_chars and before >= min_chars and after >= min_chars:
@@ -76,7 +78,9 @@ def split(text: str, max_chars: int, prose: bool) -> Iterator[tuple[int, int]]:
     return divide(0, len(text), _PROSE if prose else _CODE)
 
 
-def _ranked_cuts(text: str, start: int, end: int, kind: _Kind, fence_edges: list[int]) -> Iterator[int]:
+def _ranked_cuts(
+    text: str, start: int, end: int, kind: _Kind, fence_edges: list[int], ranked_chars: int
+) -> Iterator[int]:
     if kind.fenced and not fence_edges:
         return
     # Rank and place share one integer, since one long line can offer millions of cuts.
@@ -84,7 +88,7 @@ def _ranked_cuts(text: str, start: int, end: int, kind: _Kind, fence_edges: list
     for found in kind.pattern.finditer(text, start, end - 1):
         cut = found.end()
         if kind.fenced is None or kind.fenced == bool(bisect(fence_edges, cut) % 2):
-            ranked.append(zlib.crc32(text[cut : cut + _RANKED_CHARS].encode()) << 32 | cut)
+            ranked.append(zlib.crc32(text[cut : cut + ranked_chars].encode()) << 32 | cut)
     numpy.frombuffer(ranked, dtype=numpy.uint64).sort()
     for packed in ranked:
         yield packed & 0xFFFFFFFF

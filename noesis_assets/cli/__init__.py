@@ -2,12 +2,14 @@
 
 import click
 
+from noesis_assets.cli.code import callees, callers, summary
 from noesis_assets.cli.documents import doc, export
 from noesis_assets.cli.health import check, status
 from noesis_assets.cli.search import search
 from noesis_assets.cli.sources import source
 from noesis_assets.cli.sync import sync
 from noesis_assets.cli.upkeep import forget, gc
+from noesis_assets.cli.why import why
 from noesis_assets.cli.wiring import group
 
 
@@ -20,5 +22,19 @@ def main() -> None:
     """
 
 
-for _command in (sync, search, status, source, doc, export, check, gc, forget):
+for _command in (
+    sync,
+    search,
+    summary,
+    callers,
+    callees,
+    status,
+    why,
+    source,
+    doc,
+    export,
+    check,
+    gc,
+    forget,
+):
     main.add_command(_command)

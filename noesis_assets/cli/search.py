@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import shutil
 import textwrap
 from dataclasses import asdict
 from typing import TYPE_CHECKING
@@ -14,7 +13,7 @@ from noesis_assets.cli.terminal import Terminal, one_line
 from noesis_assets.cli.wiring import command, filter_options
 
 if TYPE_CHECKING:
-    from noesis_assets.retrieval.search import Hit, Method
+    from noesis_assets.retrieval.search import Hit, Kind, Method
     from noesis_assets.stages.workspace import Workspace
 
 _HARD_WRAP = re.compile(r"(?<=.{59}[^;{}|])\n(?=[^\W\d]|[(\[]|`\w)")
@@ -26,9 +25,7 @@ _HARD_WRAP = re.compile(r"(?<=.{59}[^;{}|])\n(?=[^\W\d]|[(\[]|`\w)")
     "-k", type=click.IntRange(1, 10_000), default=10, metavar="N", help="How many passages; 10 by default."
 )
 @click.option("--by", type=click.Choice(["hybrid", "keyword", "vector"]), default="hybrid", show_default=True)
-@click.option(
-    "--kind", type=click.Choice(["chunk"]), default="chunk", expose_value=False, help="What to search."
-)
+@click.option("--kind", type=click.Choice(["chunk", "summary"]), default="chunk", show_default=True)
 @filter_options
 def search(
     workspace: Workspace,
@@ -36,40 +33,52 @@ def search(
     query: tuple[str, ...],
     k: int,
     by: Method,
+    kind: Kind,
     **filters: tuple[str, ...],
 ) -> None:
-    """Find the passages that best match a query."""
+    """Find the passages or summaries that best match a query."""
     from noesis_assets.retrieval.filters import Filters
     from noesis_assets.retrieval.search import search
 
-    results = search(workspace, " ".join(query), k, by, Filters(**filters))
+    results = search(workspace, " ".join(query), k, by, Filters(**filters), kind)
     if results.notice or not results.hits:
         terminal.notice(results.notice or "Nothing matches.")
     terminal.json([asdict(hit) for hit in results.hits])
     for hit in results.hits:
         source = f"{hit.source}:" if len(workspace.sources) > 1 else ""
-        extras = [hit.heading, " ".join(f"#{tag}" for tag in hit.tags)]
+        written = f"({hit.level}, {hit.writer}{', stale' * hit.stale})" if hit.level else ""
+        extras = [
+            hit.heading,
+            written,
+            f"@{hit.commit[:12]}" if hit.commit else "",
+            *(f"#{tag}" for tag in hit.tags),
+        ]
         terminal.line(
             one_line("  ".join([source + _citation(hit), *filter(None, extras)])), "cyan", bold=True
         )
-        terminal.line(_excerpt(hit) + "\n")
+        _excerpt(terminal, hit)
+        terminal.line()
 
 
 def _citation(hit: Hit) -> str:
     from noesis_assets.reading.formats import CONVERTED, PAGE_NAMES, format_of
 
     kind = format_of(hit.path)
+    if hit.start_line is None:
+        return hit.path or hit.source
     if hit.page and kind in PAGE_NAMES:
         return f"{hit.path}, {PAGE_NAMES[kind]} {hit.page}"
     # The lines of a converted file are those of its stored text, which an editor would not find.
     return hit.path if kind in CONVERTED else f"{hit.path}:{hit.start_line}"
 
 
-def _excerpt(hit: Hit) -> str:
+def _excerpt(terminal: Terminal, hit: Hit) -> None:
     from noesis_assets.reading.formats import LINE_BASED, format_of
 
     text = textwrap.dedent(hit.text)
-    if format_of(hit.path) not in LINE_BASED:
-        width = min(shutil.get_terminal_size().columns, 110) - 4
-        text = "\n".join(textwrap.fill(line, width) for line in _HARD_WRAP.sub(" ", text).split("\n"))
-    return textwrap.indent(text, "    ")
+    if hit.level:
+        terminal.paragraph(text, "    ")
+    elif format_of(hit.path) in LINE_BASED:
+        terminal.line(textwrap.indent(text, "    "))
+    else:
+        terminal.paragraph(_HARD_WRAP.sub(" ", text), "    ")

@@ -23,6 +23,8 @@ def source() -> None:
 @command()
 @click.argument("name")
 @click.argument("location")
+@click.option("--git", is_flag=True, help="Index commits, not the work tree. LOCATION may be a clone URL.")
+@click.option("--ref", default="", metavar="REF", help="The branch, tag or commit; HEAD by default.")
 @click.option(
     "--mode",
     type=click.Choice([mode.value for mode in Mode]),
@@ -36,13 +38,19 @@ def source() -> None:
     "--collection", default="", metavar="NAME", help="A name to filter by, which sources can share."
 )
 def add(workspace: Workspace, terminal: Terminal, name: str, location: str, **settings: Any) -> None:
-    """Add a folder as a source. The next sync indexes it."""
+    """Add a folder or a git repository as a source. The next sync indexes it."""
+    from noesis_assets.config.remotes import Remote, login_variable
     from noesis_assets.config.settings import SourceSettings
     from noesis_assets.stages.sources import add_source, cautions_about, location_of
 
     added = add_source(workspace, name, SourceSettings(location=location_of(workspace, location), **settings))
     terminal.json(_as_json(added))
     terminal.line(f"Added the source {name}. Index it with `noesis sync`.")
+    if (remote := Remote.parse(location)) and remote.credential:
+        terminal.notice(
+            "The credential in the URL was not saved. Set up a git credential helper, or give each sync "
+            f"USER:TOKEN in {login_variable(name)}."
+        )
     for caution in cautions_about(workspace, name):
         terminal.notice(caution)
 
@@ -52,7 +60,7 @@ def list_(workspace: Workspace, terminal: Terminal) -> None:
     """List the sources."""
     sources = workspace.sources.values()
     terminal.json([_as_json(source) for source in sources])
-    rows = [(s.name, s.settings.mode, s.settings.collection, s.root) for s in sources]
+    rows = [(s.name, s.settings.mode, s.settings.collection, s.location) for s in sources]
     terminal.table(["NAME", "MODE", "COLLECTION", "LOCATION"], rows)
 
 
@@ -72,7 +80,7 @@ def remove(workspace: Workspace, terminal: Terminal, name: str) -> None:
 
 
 def _as_json(source: Source) -> dict[str, object]:
-    return {"name": source.name, **source.settings.model_dump(mode="json"), "location": str(source.root)}
+    return {"name": source.name, **source.settings.model_dump(mode="json"), "location": source.location}
 
 
 for _command in (add, list_, remove):

@@ -2,7 +2,9 @@
 
 import json
 import re
+import shutil
 import sys
+import textwrap
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -29,6 +31,10 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def dollars(usd: float) -> str:
+    return f"${usd:,.2f}" if usd >= 0.1 else f"${usd:.6f}".rstrip("0").ljust(5, "0")
+
+
 def problem_json(problem: Problem) -> dict[str, object]:
     return {
         "source": problem.source,
@@ -49,6 +55,12 @@ class Terminal:
     def line(self, text: str = "", colour: str | None = None, bold: bool = False) -> None:
         if not self.as_json:
             click.secho(plain(text), fg=colour, bold=bold or None)
+
+    def paragraph(self, text: str, indent: str) -> None:
+        """Wrapped to the terminal."""
+        width = max(min(shutil.get_terminal_size().columns, 110), len(indent) + 30)
+        for line in text.split("\n"):
+            self.line(textwrap.fill(line, width, initial_indent=indent, subsequent_indent=indent))
 
     def notice(self, text: str, colour: str = "yellow") -> None:
         click.secho(one_line(text), fg=colour, err=True)

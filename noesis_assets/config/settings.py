@@ -1,7 +1,8 @@
 """Every setting, with its default. The environment wins over noesis.toml."""
 
+import re
 from difflib import get_close_matches
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any, Self, get_args
 
 from pydantic import (
     AfterValidator,
@@ -9,19 +10,24 @@ from pydantic import (
     ConfigDict,
     Field,
     NonNegativeFloat,
+    NonNegativeInt,
     PositiveFloat,
     PositiveInt,
     StringConstraints,
     ValidationError,
+    model_validator,
 )
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
 
+from noesis_assets.config.remotes import Remote
 from noesis_assets.domain.errors import UsageError
 from noesis_assets.domain.states import Mode
 
 LOCAL_PREFIX = "local:"
 DEFAULT_MODEL = f"{LOCAL_PREFIX}Xenova/all-MiniLM-L6-v2"
 DEFAULT_TENANT = "default"
+EXTRACTIVE = "extractive"  # the writer of summaries that need no LLM
+UNRECORDED = "unrecorded"  # stands for an endpoint whose address may hold a credential
 
 # Names become folder names and Dagster partition keys.
 NAME_PATTERN = r"^\w[\w.-]{0,63}$"
@@ -35,18 +41,43 @@ def _known_encoding(name: str) -> str:
     return name
 
 
+def recordable(api_base: str) -> str:
+    return UNRECORDED if "@" in api_base or "?" in api_base else api_base
+
+
 class Group(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
-class EmbeddingSettings(Group):
+class ProviderSettings(Group):
     model: str | None = Field(default=None, min_length=1)
     api_base: str | None = Field(default=None, pattern=r"^https?://\S+$")
-    batch_size: PositiveInt = 64
     concurrency: PositiveInt = 4
     timeout_seconds: PositiveFloat = 60
     attempts: PositiveInt = 5
+
+
+class EmbeddingSettings(ProviderSettings):
+    batch_size: PositiveInt = 64
     max_input_tokens: int | None = Field(default=None, ge=16)
+    usd_per_million_tokens: NonNegativeFloat | None = None
+
+
+class LlmSettings(ProviderSettings):
+    concurrency: PositiveInt = 8
+    timeout_seconds: PositiveFloat = 300
+    max_input_chars: int = Field(default=10_000, ge=2000)
+    max_output_tokens: PositiveInt | None = None
+    usd_per_million_tokens: tuple[NonNegativeFloat, NonNegativeFloat] | None = None  # input, output
+
+
+class SummarySettings(Group):
+    enabled: bool = True
+
+
+class BudgetSettings(Group):
+    usd_per_day: NonNegativeFloat = 10
+    tokens_per_day: NonNegativeInt | None = None
 
 
 class ChunkingSettings(Group):
@@ -66,6 +97,7 @@ class Limits(Group):
     file_mb: PositiveFloat = 500
     text_mb: PositiveFloat = 100
     unpacked_mb: PositiveFloat = 1000
+    code_mb: PositiveFloat = 10
     pages: PositiveInt = 10_000
     seconds: PositiveInt = 600
     memory_mb: int = Field(default=8000, ge=1000)
@@ -77,11 +109,23 @@ class StoreSettings(Group):
 
 class SourceSettings(Group):
     location: str = Field(min_length=1)
+    git: bool = False
+    ref: str = ""
     mode: Mode = Mode.RAG
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     allow: tuple[str, ...] = ()
     collection: str = ""
+
+    @model_validator(mode="after")
+    def _fits_its_kind(self) -> Self:
+        if self.ref and not self.git:
+            raise UsageError("A ref needs a git source: add --git, or `git = true`.")
+        if not re.fullmatch(r"(?![-+^])[^\s:*\0]*", self.ref):
+            raise UsageError(f"{self.ref!r} cannot name a branch, tag or commit.")
+        if not self.git and Remote.parse(self.location):
+            raise UsageError("A URL needs a git source: add --git, or `git = true`.")
+        return self
 
 
 class TenantSettings(Group):
@@ -94,6 +138,9 @@ class Settings(BaseSettings):
     )
 
     embedding: EmbeddingSettings = EmbeddingSettings()
+    llm: LlmSettings = LlmSettings()
+    summaries: SummarySettings = SummarySettings()
+    budget: BudgetSettings = BudgetSettings()
     chunking: ChunkingSettings = ChunkingSettings()
     reading: ReadingSettings = ReadingSettings()
     limits: Limits = Limits()

@@ -4,15 +4,22 @@ from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import Path
 
+from noesis_assets.config.remotes import Remote
 from noesis_assets.config.settings import SourceSettings
 
 
 @dataclass(frozen=True)
 class Source:
     name: str
-    root: Path
+    root: Path  # for a clone URL, its cache
     settings: SourceSettings
     own_paths: frozenset[str]  # the home's files and the store, which are never indexed
+    remote: Remote | None = None
+
+    @property
+    def location(self) -> str:
+        """Fit to show: it never holds a credential."""
+        return self.remote.url if self.remote else str(self.root)
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""Which files a folder holds, and their bytes."""
+"""Which files a folder or a commit holds, and their bytes."""

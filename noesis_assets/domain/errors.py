@@ -18,7 +18,7 @@ class StoreError(NoesisError):
 
 
 class ModelError(NoesisError):
-    """The embedding model gave no usable answer.
+    """A model gave no usable answer.
 
     `detail` holds the provider's own words. They may quote the input, so they stay out of Dagster's history.
     """
@@ -30,6 +30,18 @@ class ModelError(NoesisError):
 
 class InputRejected(ModelError):
     """The model refused this request, but may take a smaller one or other texts."""
+
+
+class TimedOut(ModelError):
+    """No answer came in time, although the provider may have done the work."""
+
+
+class OverBudget(ModelError):
+    """The request was not sent, since it might have passed a cap."""
+
+
+class Overtaken(Exception):
+    """A stage's inputs are behind their own, or changed while it ran. A later run has them whole."""
 
 
 class WrongModel(ModelError, UsageError):

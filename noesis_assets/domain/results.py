@@ -30,4 +30,5 @@ class StageResult:
     cost_usd: float = 0.0
     problems: list[Problem] = field(default_factory=list)
     left_out: Counter[str] = field(default_factory=Counter)  # files and folders, by reason
+    changes: list[tuple[str, str]] = field(default_factory=list)  # paths, with what happened to each
     listing: str = ""  # a fingerprint of the file stats that the manifest now reflects

@@ -10,7 +10,7 @@ from noesis_assets.config.source import Source, SyncOptions
 from noesis_assets.domain.results import StageResult
 from noesis_assets.orchestration.bridge import Bridge, RunOptions, problem_metadata
 from noesis_assets.orchestration.partitions import SOURCES
-from noesis_assets.stages.pipeline import run_stage
+from noesis_assets.stages.pipeline import STAGES, run_stage
 from noesis_assets.stages.versions import code_versions
 from noesis_assets.stages.workspace import Workspace
 from noesis_assets.upkeep.tidy import tidy_if_due
@@ -20,27 +20,31 @@ _DESCRIPTIONS = {
     "documents": "One row is a file's text, with its title, state and tags.",
     "chunks": "One row is a passage, with its heading and its lines or page. Searchable by keyword.",
     "embeddings": "The `vector` column of `chunks`: one vector a passage, all from one model.",
+    "symbols": "One row is a function, class, namespace or file; `edges` has their relations.",
+    "symbol_summaries": "The rows of `summaries` for functions, classes and namespaces.",
+    "file_summaries": "The rows of `summaries` for files, folders and the source.",
+    "summary_embeddings": "The `vector` column of `summaries`.",
 }
 
 
 def build_assets(settings: Settings) -> list[dg.AssetsDefinition]:
     """The code versions follow the settings, so a changed setting shows just its own stage as stale."""
     versions = code_versions(settings)
-    stages = list(versions)
-    return [_asset(stage, stages[:index][-1:], versions[stage]) for index, stage in enumerate(stages)]
+    return [_asset(stage, versions[stage], priority=-index) for index, stage in enumerate(STAGES)]
 
 
 def _run(stage: str, options: SyncOptions, workspace: Workspace, source: Source) -> StageResult:
     result = run_stage(workspace, stage, source, options)
-    if stage == "embeddings":  # the run's changes are searchable by now
+    if stage == "summary_embeddings":  # the run's changes are searchable by now
         tidy_if_due(workspace)
     return result
 
 
-def _asset(stage: str, upstream: list[str], code_version: str) -> dg.AssetsDefinition:
+def _asset(stage: str, code_version: str, priority: int) -> dg.AssetsDefinition:
     @dg.asset(
         name=stage,
-        deps=upstream,
+        deps=STAGES[stage].upstream,
+        op_tags={"dagster/priority": str(priority)},
         description=_DESCRIPTIONS[stage],
         code_version=code_version,
         partitions_def=SOURCES,

@@ -40,15 +40,20 @@ class Bridge:
     workspace: Workspace | None = None
     results: dict[str, StageResult] = field(default_factory=dict)
     findings: dict[str, list[Problem]] = field(default_factory=dict)
-    error: NoesisError | None = None
+    error: BaseException | None = None
 
     def call(self, partition: str, work: Callable[[Workspace, Source], T]) -> T:
+        if self.workspace and self.error:  # a command stops at its first error
+            raise dg.Failure("An earlier step failed.")
         tenant, _, source = partition.partition("/")
         try:
             with nullcontext(self.workspace) if self.workspace else Workspace(self.home, tenant) as workspace:
                 return work(workspace, workspace.source(source))
         except NoesisError as error:
             self.error = error
+        except BaseException as error:
+            self.error = error
+            raise
         # Raised out here, or Dagster would record the cause, which may quote a document.
         raise dg.Failure(str(self.error))
 

@@ -11,7 +11,7 @@ from sqlalchemy.exc import DBAPIError
 from noesis_assets.checks.integrity import Check
 from noesis_assets.config.source import SyncOptions
 from noesis_assets.domain.atomic import write_atomically
-from noesis_assets.domain.errors import StoreError
+from noesis_assets.domain.errors import NoesisError, StoreError
 from noesis_assets.domain.results import Problem, StageResult
 from noesis_assets.orchestration.asset_checks import build_check
 from noesis_assets.orchestration.assets import build_assets
@@ -66,12 +66,17 @@ def _execute(
         try:
             # By tag, because `partition_key=` refuses a job that has checks only.
             tags = {"dagster/partition": key}
-            definitions.resolve_job_def(job.name).execute_in_process(_QUIET, instance, tags=tags)
-        except dg.Failure:
+            # With the embedder down, the graph and the summaries still go ahead.
+            run = definitions.resolve_job_def(job.name).execute_in_process(
+                _QUIET, instance, raise_on_error=False, tags=tags
+            )
             if bridge.error:
-                raise bridge.error from None
+                raise bridge.error
         except dg.DagsterExecutionInterruptedError:
             raise KeyboardInterrupt from None
+    failed = run.get_failed_step_keys() - bridge.results.keys()
+    if failed or not (run.success or any(result.counts["missing"] for result in bridge.results.values())):
+        raise NoesisError(f"The run {run.run_id} was stopped or failed; Dagster's UI has its log.")
     return bridge
 
 

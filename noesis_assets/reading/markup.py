@@ -39,6 +39,11 @@ def read_markdown(text: str, page: int | None = None, heading: str = "") -> Extr
     return with_headings(text, headings, page, heading, title)
 
 
+def without_front_matter(text: str) -> str:
+    front = _FRONT_MATTER.match(text)
+    return text[front.end() :] if front else text
+
+
 def read_rst(text: str) -> Extract:
     return with_headings(text, (Heading(*m.span(), m["text"].strip()) for m in _RST_HEADING.finditer(text)))
 

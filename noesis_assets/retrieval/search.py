@@ -1,4 +1,4 @@
-"""Keyword, vector and hybrid search over the chunks."""
+"""Keyword, vector and hybrid search over the chunks or the summaries."""
 
 from dataclasses import dataclass, field
 from functools import partial
@@ -7,16 +7,22 @@ from typing import Any, Literal
 from lancedb.query import MatchQuery
 
 from noesis_assets.domain.errors import ModelError, UsageError
-from noesis_assets.resources.store.chunk_table import ModelRecord, Vector, model_of
+from noesis_assets.resources.store.search_table import ModelRecord, Vector, model_of
 from noesis_assets.resources.store.table import Row
 from noesis_assets.retrieval.filters import Filters
 from noesis_assets.retrieval.keywords import keywords_of
+from noesis_assets.stages.commits import commits_of
 from noesis_assets.stages.labels import NO_LABELS, labels_of
 from noesis_assets.stages.workspace import Workspace
 
 Method = Literal["hybrid", "keyword", "vector"]
+Kind = Literal["chunk", "summary"]
 
-_COLUMNS = ["chunk_id", "doc_id", "source", "path", "text", "start_line", "end_line", "page", "heading"]
+_SHARED = ["doc_id", "source", "path", "text", "start_line", "end_line", "fingerprint"]
+_COLUMNS = {
+    "chunk": ["chunk_id", *_SHARED, "page", "heading"],
+    "summary": ["summary_id", *_SHARED, "kind", "name", "writer", "stale"],
+}
 _CANDIDATES = 50  # from each side, at the least, before they are fused
 _VECTOR_WEIGHT = 0.6
 _NO_FILTERS = Filters()
@@ -24,18 +30,22 @@ _NO_FILTERS = Filters()
 
 @dataclass(frozen=True)
 class Hit:
-    chunk_id: str
-    doc_id: str
+    kind: Kind
+    doc_id: str  # empty for the summary of a folder or source
     source: str
     path: str
     text: str
-    start_line: int
-    end_line: int
-    page: int | None
-    heading: str
+    start_line: int | None
+    end_line: int | None
     score: float  # higher is better; only comparable within one search
     tags: tuple[str, ...]
-    kind: str = "chunk"
+    commit: str | None  # of a git source; None while the hit is behind the commit that is being indexed
+    heading: str  # for a summary, its symbol's name
+    chunk_id: str | None = None
+    page: int | None = None
+    level: str | None = None  # what a summary is of
+    writer: str | None = None
+    stale: bool = False
 
 
 @dataclass
@@ -45,7 +55,12 @@ class Results:
 
 
 def search(
-    workspace: Workspace, query: str, k: int = 10, by: Method = "hybrid", filters: Filters = _NO_FILTERS
+    workspace: Workspace,
+    query: str,
+    k: int = 10,
+    by: Method = "hybrid",
+    filters: Filters = _NO_FILTERS,
+    kind: Kind = "chunk",
 ) -> Results:
     """Hybrid search falls back on keywords when the model cannot embed the query, and says so."""
     query = query.encode(errors="replace").decode().strip()
@@ -53,27 +68,38 @@ def search(
         raise UsageError("The query is empty.")
     if not workspace.layout.exists() or not workspace.store.chunks.count():
         return Results(notice="The index is empty: run `noesis sync FOLDER`.")
-    run = partial(_search_version, workspace, query, k, by, filters.where(workspace))
-    scored, notice = workspace.store.chunks.read_one_version(run)
-    labels = labels_of(workspace.store, {row["doc_id"] for row, _ in scored})
+    store = workspace.store
+    if kind == "summary" and not store.summaries.count():
+        return Results(
+            notice="There are no summaries: see that summaries.enabled is true, and run `noesis sync`."
+        )
+    run = partial(_search_version, workspace, query, k, by, filters.where(workspace), _COLUMNS[kind])
+    scored, notice = (store.chunks if kind == "chunk" else store.summaries).read_one_version(run)
+    rows = [row for row, _ in scored]
+    labels = labels_of(store, {row["doc_id"] for row in rows})
     hits = [
         Hit(
-            **{name: row[name] for name in _COLUMNS},
+            kind,
+            **{name: row[name] for name in ("doc_id", "source", "path", "text", "start_line", "end_line")},
+            **{name: row[name] for name in ("chunk_id", "page", "writer", "stale") if name in row},
             score=score,
             tags=labels.get(row["doc_id"], NO_LABELS).tags,
+            commit=commit,
+            heading=row.get("heading", row.get("name")) or "",
+            level=row.get("kind"),
         )
-        for row, score in scored
+        for (row, score), commit in zip(scored, commits_of(store, rows), strict=True)
     ]
     return Results(hits, notice)
 
 
 def _search_version(
-    workspace: Workspace, query: str, k: int, by: Method, where: str | None, table: Any
+    workspace: Workspace, query: str, k: int, by: Method, where: str | None, columns: list[str], table: Any
 ) -> tuple[list[tuple[Row, float]], str]:
     """The model and both rankings come from one version, so no update can come between them."""
 
     def ranked(builder: Any, score: str) -> list[Row]:
-        builder = builder.select([*_COLUMNS, score]).limit(max(k, _CANDIDATES) if by == "hybrid" else k)
+        builder = builder.select([*columns, score]).limit(max(k, _CANDIDATES) if by == "hybrid" else k)
         return list((builder.where(where, prefilter=True) if where else builder).to_list())
 
     by_vector, by_keyword, notice = [], [], ""
@@ -92,8 +118,8 @@ def _search_version(
             (row, row["_score"])
             for row in ranked(table.search(MatchQuery(keywords_of(query), "text")), "_score")
         ]
-    scored = _fuse(by_vector, by_keyword) if by == "hybrid" else by_vector or by_keyword
-    scored.sort(key=lambda hit: (-hit[1], hit[0]["source"], hit[0]["path"], hit[0]["start_line"]))
+    scored = _fuse(by_vector, by_keyword, columns[0]) if by == "hybrid" else by_vector or by_keyword
+    scored.sort(key=lambda hit: (-hit[1], hit[0]["source"], hit[0]["path"], hit[0]["start_line"] or 0))
     return scored[:k], notice
 
 
@@ -106,7 +132,9 @@ def _embed_query(workspace: Workspace, query: str, model: ModelRecord | None) ->
     return vector
 
 
-def _fuse(by_vector: list[tuple[Row, float]], by_keyword: list[tuple[Row, float]]) -> list[tuple[Row, float]]:
+def _fuse(
+    by_vector: list[tuple[Row, float]], by_keyword: list[tuple[Row, float]], key: str
+) -> list[tuple[Row, float]]:
     """Adds the two scores, each scaled to its side's range. Unlike ranks, that keeps a clear lead clear."""
     fused: dict[str, tuple[Row, float]] = {}
     for side, weight in ((by_vector, _VECTOR_WEIGHT), (by_keyword, 1 - _VECTOR_WEIGHT)):
@@ -115,5 +143,5 @@ def _fuse(by_vector: list[tuple[Row, float]], by_keyword: list[tuple[Row, float]
         floor = min(score for _, score in side) if len(side) >= _CANDIDATES else 0
         for row, score in side:
             share = weight * ((score - floor) / (best - floor) if best > floor else 1)
-            fused[row["chunk_id"]] = row, share + fused.get(row["chunk_id"], (row, 0))[1]
+            fused[row[key]] = row, share + fused.get(row[key], (row, 0))[1]
     return list(fused.values())

@@ -16,6 +16,7 @@ class SourceStatus:
     documents: int = 0
     chunks: int = 0
     problems: list[Problem] = field(default_factory=list)
+    commit: str | None = None
 
     @property
     def fresh(self) -> bool:
@@ -36,7 +37,7 @@ def status_of(workspace: Workspace) -> Status:
     sources = workspace.sources.values()
     if not workspace.layout.exists():
         unsynced = (
-            SourceStatus(s.name, str(s.root), problems=[Problem(s.name, "", "never synced")]) for s in sources
+            SourceStatus(s.name, s.location, problems=[Problem(s.name, "", "never synced")]) for s in sources
         )
         return Status(*places, None, list(unsynced))
     model = workspace.store.chunks.model()
@@ -50,8 +51,10 @@ def status_of(workspace: Workspace) -> Status:
 
 
 def _source_status(workspace: Workspace, source: Source) -> SourceStatus:
+    from noesis_assets.stages.commits import indexed_commits
     from noesis_assets.stages.freshness import outstanding
 
     store, here = workspace.store, equals("source", source.name)
     counts = store.documents.count(here), store.chunks.count(here)
-    return SourceStatus(source.name, str(source.root), *counts, outstanding(workspace, source))
+    commit = indexed_commits(store).get(source.name)
+    return SourceStatus(source.name, source.location, *counts, outstanding(workspace, source), commit)

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from noesis_assets.config.source import SyncOptions
-from noesis_assets.discovery.files import hash_file
+from noesis_assets.discovery.tree import FileStat
 from noesis_assets.domain.extract import Extract
 from noesis_assets.domain.results import Problem
 from noesis_assets.resources.store.table import Row
@@ -13,7 +13,7 @@ from noesis_assets.stages.extraction import Extractor, File
 from noesis_assets.stages.forgotten import Forgotten
 from noesis_assets.stages.identity import ANONYMOUS, Known, Matcher
 from noesis_assets.stages.likeness import sketch
-from noesis_assets.stages.survey import Survey, has_vanished
+from noesis_assets.stages.survey import Survey
 from noesis_assets.stages.workspace import Workspace
 
 _MANY_REMOVALS = 20
@@ -61,14 +61,14 @@ def interpret(workspace: Workspace, survey: Survey, options: SyncOptions, forgot
 
 def _left_from_outside(survey: Survey, options: SyncOptions, files: dict[str, str]) -> list[str]:
     """The paths outside the part being synced from which one of its `files` may have come."""
-    source, hashes = survey.source, set(files.values()) - ANONYMOUS
+    tree, hashes = survey.tree, set(files.values()) - ANONYMOUS
     has_new_paths = not files.keys() <= survey.rows.keys()
 
     def has_left(path: str, content_hash: str) -> bool:
         if content_hash in hashes:
             with suppress(OSError):
-                return hash_file(source.root / path)[0] != content_hash
-        return (has_new_paths or content_hash in hashes) and has_vanished(source, path)
+                return tree.hash(path, FileStat(0, ""), {})[0] != content_hash
+        return (has_new_paths or content_hash in hashes) and tree.has_vanished(path)
 
     return [
         path
@@ -78,18 +78,21 @@ def _left_from_outside(survey: Survey, options: SyncOptions, files: dict[str, st
 
 
 def _sketches(workspace: Workspace, survey: Survey, paths: list[str]) -> dict[str, bytes]:
-    files = [File("", path, survey.hashes[path], survey.listing.files[path].size) for path in paths]
+    stats = survey.listing.files
+    files = [File("", path, survey.hashes[path], stats[path].size, stats[path].signature) for path in paths]
     extracts = Extractor(workspace, survey.source).extracts(files)
     return {file.path: sketch(extract.text) for file, extract in extracts if isinstance(extract, Extract)}
 
 
 def _hold_if_source_is_away(survey: Survey, changes: Changes) -> None:
     """An unmounted drive looks just like a folder whose files were all deleted."""
-    source = survey.source
-    vanished = {known for known in changes.leaving if has_vanished(source, known.path)}
+    source, has_vanished = survey.source, survey.tree.has_vanished
+    vanished = {known for known in changes.leaving if has_vanished(known.path)}
     if survey.listing.root_missing and survey.rows:
         sign = f"{source.root} is missing"
-    elif vanished and not survey.listing.files and all(has_vanished(source, path) for path in survey.rows):
+    elif source.settings.git and changes.leaving and not survey.listing.commit:
+        sign, vanished = f"{source.location} suddenly has no commits", set(changes.leaving)
+    elif vanished and not survey.listing.files and all(map(has_vanished, survey.rows)):
         sign = f"{source.root} is suddenly empty"
     elif len(vanished) > max(_MANY_REMOVALS, len(survey.rows) / 2):
         sign = f"{len(vanished)} of {len(survey.rows)} files vanished at once"

@@ -12,11 +12,17 @@ from noesis_assets.domain.results import StageResult
 from noesis_assets.reading.formats import LINE_BASED
 from noesis_assets.resources.store.sql import equals, one_of
 from noesis_assets.resources.store.table import Row
+from noesis_assets.stages.journal import PASSAGES, TEXT, Journal
 from noesis_assets.stages.versions import chunker_version
 from noesis_assets.stages.workspace import Workspace
 
 _HEAD = ["doc_id", "source", "path", "mode", "text_hash", "chars"]
 _CONTENT = [*_HEAD, "text", "title", "sections", "problem", "format"]
+
+
+def content_mark(document: Row) -> str:
+    """How the fingerprint of a chunk of this document ends."""
+    return digest(document["text_hash"], document["mode"], document["path"])
 
 
 class ChunkPlan:
@@ -44,7 +50,13 @@ class ChunkPlan:
             yield part, [chunk for document in documents.values() for chunk in self._chunks_of(document)]
 
     def _fingerprint(self, document: Row) -> str:
-        return digest(self._version, document["text_hash"], document["mode"], document["path"])
+        return f"{self._version}:{content_mark(document)}"
+
+    def cause(self, doc_id: str) -> tuple[str, str | None]:
+        stored = self.stored.get(doc_id, [""])[0]
+        if stored.endswith(content_mark(self.documents[doc_id])):
+            return "--rehash was given" if stored == self.wanted[doc_id] else "the chunk size changed", None
+        return "its text, path or mode changed" if stored else "it had none", TEXT
 
     def _chunks_of(self, document: Row) -> Iterator[Row]:
         doc_id, mode = document["doc_id"], document["mode"]
@@ -60,7 +72,9 @@ class ChunkPlan:
             yield {"chunk_id": chunk_id, "text_hash": text_hash, **shared, **passage._asdict()}
 
 
-def reconcile_chunks(workspace: Workspace, source: Source, options: SyncOptions) -> StageResult:
+def reconcile_chunks(
+    workspace: Workspace, source: Source, options: SyncOptions, journal: Journal
+) -> StageResult:
     """A document's chunks are replaced in one commit."""
     chunks, here = workspace.store.chunks, equals("source", source.name)
     plan = ChunkPlan(workspace, source.name)
@@ -76,6 +90,8 @@ def reconcile_chunks(workspace: Workspace, source: Source, options: SyncOptions)
             else:
                 chunks.upsert(rows, replacing=one_of("doc_id", doc_ids))
             result.counts["written"] += len(rows)
+            for doc_id in doc_ids:
+                journal.note_part(doc_id, plan.documents[doc_id]["path"], PASSAGES, *plan.cause(doc_id))
             advance(len(doc_ids))
     result.counts["chunks"] = chunks.count(here)
     return result

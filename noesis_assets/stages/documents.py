@@ -15,12 +15,25 @@ from noesis_assets.resources.store.sql import equals
 from noesis_assets.resources.store.store import Store
 from noesis_assets.resources.store.table import Row
 from noesis_assets.stages.extraction import Extractor, File, NotNow
+from noesis_assets.stages.journal import TEXT, Journal
 from noesis_assets.stages.labels import NO_LABELS, Labels, labels_of
+from noesis_assets.stages.outlines import with_outline
 from noesis_assets.stages.workspace import Workspace
 
 SETTLING_TIME = timedelta(minutes=10)
 
-_HEAD = ["doc_id", "path", "fingerprint", "mode", "collection", "problem", "text_hash", *Labels._fields]
+_HEAD = [
+    "doc_id",
+    "path",
+    "fingerprint",
+    "mode",
+    "collection",
+    "problem",
+    "content_hash",
+    "text_hash",
+    "outline_hash",
+    *Labels._fields,
+]
 
 
 class DocumentPlan:
@@ -63,10 +76,12 @@ def placement(source: Source, file: File) -> Row:
 
 def document_row(source: Source, file: File, extract: Extract, extractor: Extractor) -> Row:
     """The row that a clean build gives this file, without its labels."""
+    extract, outline = with_outline(extract, file, extractor.limits)
     content, kind = extract.to_row(), format_of(file.path)
     return (
         placement(source, file)
         | content
+        | outline
         | {
             "source": source.name,
             "title": extract.title or PurePosixPath(file.path).stem,
@@ -84,7 +99,9 @@ def lasting_problems(source: str, rows: Iterable[Row]) -> list[Problem]:
     return [Problem(source, row["path"], row["problem"], behind=False) for row in rows if row["problem"]]
 
 
-def reconcile_documents(workspace: Workspace, source: Source, options: SyncOptions) -> StageResult:
+def reconcile_documents(
+    workspace: Workspace, source: Source, options: SyncOptions, journal: Journal
+) -> StageResult:
     store = workspace.store
     extractor = Extractor(workspace, source, retry=options.rehash)
     plan = DocumentPlan(workspace, source, extractor)
@@ -102,6 +119,7 @@ def reconcile_documents(workspace: Workspace, source: Source, options: SyncOptio
                 old = plan.rows.get(file.doc_id)
                 if isinstance(outcome, Extract) and not _may_be_half_written(store, file, outcome, old):
                     result.counts["read"] += 1
+                    journal.note_part(file.doc_id, file.path, TEXT, *_cause(file, old, options))
                     yield document_row(source, file, outcome, extractor)
                     continue
                 reason = outcome.reason if isinstance(outcome, NotNow) else _still_served(outcome)
@@ -118,8 +136,18 @@ def reconcile_documents(workspace: Workspace, source: Source, options: SyncOptio
     kept = [plan.rows[file.doc_id] for file in plan.files]
     result.problems += lasting_problems(source.name, kept)
     result.counts.update(documents=len(kept), failed=sum(bool(row["problem"]) for row in kept))
-    result.version = digest_set(f"{r['doc_id']} {r['text_hash']} {r['mode']} {r['path']}" for r in kept)
+    result.version = digest_set(
+        f"{r['doc_id']} {r['text_hash']} {r['outline_hash']} {r['mode']} {r['path']}" for r in kept
+    )
     return result
+
+
+def _cause(file: File, old: Row | None, options: SyncOptions) -> tuple[str, str | None]:
+    if not old or not old["fingerprint"]:
+        return "it had not been read", ""
+    if (old["content_hash"], old["path"]) != (file.content_hash, file.path):
+        return "its file changed", ""
+    return "--rehash was given" if options.rehash else "a setting for reading changed", None
 
 
 def _may_be_half_written(store: Store, file: File, extract: Extract, old: Row | None) -> bool:
@@ -127,7 +155,8 @@ def _may_be_half_written(store: Store, file: File, extract: Extract, old: Row | 
     if not (extract.damaged and old and old["text_hash"]):
         return False
     rows = store.manifest.get([file.doc_id], ["modified_at"])
-    return any(abs(datetime.now(UTC) - row["modified_at"]) < SETTLING_TIME for row in rows)
+    times = filter(None, (row["modified_at"] for row in rows))  # a commit has none, and is never half written
+    return any(abs(datetime.now(UTC) - time) < SETTLING_TIME for time in times)
 
 
 def _still_served(extract: Extract) -> str:

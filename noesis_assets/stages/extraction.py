@@ -6,17 +6,20 @@ from typing import NamedTuple
 
 from noesis_assets.config.source import Source
 from noesis_assets.discovery.defaults import holds_private_key, is_allowed
-from noesis_assets.discovery.files import read_file, why_unreadable
+from noesis_assets.discovery.tree import FileStat, why_unreadable
 from noesis_assets.domain.batching import CORES, batches, in_flight
 from noesis_assets.domain.extract import Extract
 from noesis_assets.domain.hashing import digest
+from noesis_assets.parsing.languages import language_of
 from noesis_assets.reading.direct import read_directly
 from noesis_assets.reading.formats import CONVERTED, USES_OCR, Format, format_of, refusal
 from noesis_assets.resources.converter.job import Job, Unavailable
-from noesis_assets.stages.versions import READER, failure_conditions
+from noesis_assets.stages.versions import PARSER, READER, failure_conditions
 from noesis_assets.stages.workspace import Workspace
 
 _PRIVATE_KEY = Extract(problem="holds a private key: name it in the source's `allow` to index it anyway")
+_LFS_MARK = b"version https://git-lfs.github.com/spec/v1\n"
+_LFS_POINTER = Extract(problem="a Git LFS pointer: run `git lfs pull` and index that work tree as a folder")
 _WORKERS = min(CORES, 4)  # each takes some 300 MB
 
 
@@ -25,6 +28,7 @@ class File(NamedTuple):
     path: str
     content_hash: str
     size: int
+    signature: str
 
 
 class NotNow(NamedTuple):
@@ -36,8 +40,10 @@ class NotNow(NamedTuple):
 class Extractor:
     def __init__(self, workspace: Workspace, source: Source, save: bool = True, retry: bool = False) -> None:
         """Without `save`, nothing is written. With `retry`, stored failures are converted again."""
+        self.limits = workspace.settings.limits
         self._workspace = workspace
         self._source = source
+        self._tree = workspace.tree(source)
         self._save = save
         self._retry = retry
         self._conditions = failure_conditions(workspace.settings)
@@ -45,7 +51,7 @@ class Extractor:
 
     def fingerprint(self, file: File, has_problem: bool) -> str:
         """All that the file's extract depends on. It is also the key of the stored conversion."""
-        kind = format_of(file.path)
+        kind, language = format_of(file.path), language_of(file.path)
         return digest(
             READER,
             kind,
@@ -53,6 +59,7 @@ class Extractor:
             self._workspace.settings.reading.ocr_languages if kind in USES_OCR else "",
             self._encodings if kind not in CONVERTED or kind is Format.HTML else "",
             self._is_allowed(file),
+            (PARSER, language, file.size > self._workspace.settings.limits.code_mb * 1e6) if language else "",
             self._conditions if has_problem else "",
         )
 
@@ -80,9 +87,8 @@ class Extractor:
         """Reads the first of these files, all with the same bytes, that can be read."""
         for file in twins:
             try:
-                return self._extract(
-                    file, read_file(self._source.root / file.path, file.content_hash, file.size)
-                )
+                stat = FileStat(file.size, file.signature)
+                return self._extract(file, self._tree.read(file.path, stat, file.content_hash))
             except OSError as error:
                 reason = why_unreadable(error)
             except Unavailable as error:
@@ -91,6 +97,8 @@ class Extractor:
 
     def _extract(self, file: File, data: bytes) -> Extract:
         settings, kind = self._workspace.settings, format_of(file.path)
+        if data.startswith(_LFS_MARK):
+            return _LFS_POINTER
         if kind in CONVERTED:
             extract = self._workspace.converter.convert(Job(data, kind, settings.limits, settings.reading))
         else:

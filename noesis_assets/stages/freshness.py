@@ -4,8 +4,9 @@ from noesis_assets.config.source import Source, SyncOptions
 from noesis_assets.domain.results import Problem
 from noesis_assets.resources.store.sql import equals
 from noesis_assets.stages.chunks import ChunkPlan
+from noesis_assets.stages.derived import graph_differences, summary_differences
 from noesis_assets.stages.documents import DocumentPlan, lasting_problems
-from noesis_assets.stages.embeddings import LACKS_VECTOR, WANTS_VECTOR, model_being_replaced
+from noesis_assets.stages.embeddings import model_being_replaced
 from noesis_assets.stages.extraction import Extractor
 from noesis_assets.stages.forgotten import Forgotten
 from noesis_assets.stages.survey import survey_source
@@ -39,6 +40,8 @@ def outstanding(workspace: Workspace, source: Source, reread: bool = False) -> l
         ),
         *([Problem(name, "", "chunks of removed text remain")] if chunks.orphans else []),
         *missing_vectors(workspace, name),
+        *graph_differences(workspace, source, trusting=True),
+        *summary_differences(workspace, source, trusting=True),
         *lasting_problems(name, documents.rows.values()),
     ]
     first = {problem.path: problem for problem in reversed(found)}
@@ -46,17 +49,18 @@ def outstanding(workspace: Workspace, source: Source, reread: bool = False) -> l
 
 
 def missing_vectors(workspace: Workspace, source: str) -> list[Problem]:
-    store, here = workspace.store, equals("source", source)
-    paths = store.chunks.values("path", f"{here} AND {LACKS_VECTOR}")
-    return [
-        *pending_switch(workspace, source),
-        *(Problem(source, path, "chunks lack vectors") for path in paths),
-    ]
+    lacking = (
+        Problem(source, path, f"{table.name} lack vectors")
+        for table in workspace.store.searched
+        for path in table.values("path", f"{equals('source', source)} AND {table.lacks_vector}")
+    )
+    return [*pending_switch(workspace, source), *lacking]
 
 
 def pending_switch(workspace: Workspace, source: str) -> list[Problem]:
-    store, model = workspace.store, workspace.chosen_model
-    old = model and model_being_replaced(store, model)
-    if not old or not store.chunks.count(f"{equals('source', source)} AND {WANTS_VECTOR}"):
-        return []
-    return [Problem(source, "", f"search uses {old} until every source has been synced with {model}")]
+    model = workspace.chosen_model
+    for table in workspace.store.searched:
+        old = model and model_being_replaced(table, model)
+        if old and table.count(f"{equals('source', source)} AND {table.wants_vector}"):
+            return [Problem(source, "", f"search uses {old} until every source has been synced with {model}")]
+    return []

@@ -2,6 +2,7 @@
 
 import uuid
 from collections import Counter
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
 from noesis_assets.config.source import Source, SyncOptions
@@ -10,15 +11,19 @@ from noesis_assets.domain.results import StageResult
 from noesis_assets.resources.store.sql import one_of
 from noesis_assets.resources.store.table import Row
 from noesis_assets.stages.changes import Changes, interpret
+from noesis_assets.stages.commits import moving_to_commit
 from noesis_assets.stages.departed import see_off
 from noesis_assets.stages.forgotten import Forgotten
+from noesis_assets.stages.journal import Entry, Journal
 from noesis_assets.stages.survey import Survey, survey_source
 from noesis_assets.stages.workspace import Workspace
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
 
-def reconcile_manifest(workspace: Workspace, source: Source, options: SyncOptions) -> StageResult:
+def reconcile_manifest(
+    workspace: Workspace, source: Source, options: SyncOptions, journal: Journal
+) -> StageResult:
     """All changes land in one commit, so a crash never leaves a move half done."""
     store = workspace.store
     survey = survey_source(workspace, source, options)
@@ -33,13 +38,18 @@ def reconcile_manifest(workspace: Workspace, source: Source, options: SyncOption
     leaving = [known.doc_id for known in changes.leaving]
     see_off(store, source.name, changes.leaving)
     store.forgotten.append(forgotten.unrecorded(changes.forgotten))
-    store.manifest.upsert(rows, replacing=one_of("doc_id", leaving) if leaving else None)
+    with moving_to_commit(store, survey, is_whole=not changes.problems):
+        store.manifest.upsert(rows, replacing=one_of("doc_id", leaving) if leaving else None)
     store.departed.delete_keys({known.doc_id for known in changes.matches.values()} - present)
 
     final = {row["doc_id"]: row for row in (*survey.rows.values(), *rows)}
     for doc_id in leaving:
         del final[doc_id]
     result = _report(survey, changes, present)
+    commit = f" as of commit {survey.listing.commit[:12]}" if survey.listing.commit else ""
+    for doc_id, path, cause in _causes(changes, ids, present):
+        result.changes.append((path, cause))
+        journal.note(Entry(doc_id, "file", doc_id, path, cause + commit))
     result.counts["files"] = len(final)
     result.version = digest_set(
         f"{doc_id} {row['content_hash']} {row['path']}" for doc_id, row in final.items()
@@ -56,8 +66,18 @@ def _row(survey: Survey, path: str, doc_id: str) -> Row:
         "content_hash": survey.hashes[path],
         "signature": stat.signature,
         "size": stat.size,
-        "modified_at": _EPOCH + timedelta(microseconds=stat.mtime_ns // 1000),
+        "modified_at": None
+        if stat.mtime_ns is None
+        else _EPOCH + timedelta(microseconds=stat.mtime_ns // 1000),
     }
+
+
+def _causes(changes: Changes, ids: dict[str, str], present: set[str]) -> Iterator[tuple[str, str, str]]:
+    yield from ((ids[path], path, "added") for path in changes.new)
+    yield from ((known.doc_id, known.path, "removed") for known in changes.leaving)
+    for path, known in changes.matches.items():
+        cause = "modified" if known.path == path else f"moved from {known.path}"
+        yield known.doc_id, path, cause if known.doc_id in present else "added again"
 
 
 def _report(survey: Survey, changes: Changes, present: set[str]) -> StageResult:

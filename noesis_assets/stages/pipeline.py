@@ -1,7 +1,9 @@
 """The stages in order, and the one way to run one."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from typing import NamedTuple
 
 from noesis_assets.config.source import Source, SyncOptions
 from noesis_assets.domain.results import StageResult
@@ -10,38 +12,65 @@ from noesis_assets.resources.store.store import Store
 from noesis_assets.resources.store.table import Table
 from noesis_assets.stages.chunks import reconcile_chunks
 from noesis_assets.stages.documents import reconcile_documents
-from noesis_assets.stages.embeddings import reconcile_embeddings
+from noesis_assets.stages.embeddings import reconcile_embeddings, reconcile_summary_embeddings
+from noesis_assets.stages.journal import Journal
 from noesis_assets.stages.manifest import reconcile_manifest
+from noesis_assets.stages.summaries import reconcile_file_summaries, reconcile_symbol_summaries
+from noesis_assets.stages.symbols import reconcile_symbols
 from noesis_assets.stages.workspace import Workspace
 
+
+class Stage(NamedTuple):
+    reconcile: Callable[[Workspace, Source, SyncOptions, Journal], StageResult]
+    upstream: tuple[str, ...] = ()
+    tables: tuple[str, ...] = ()  # those that it adds rows to
+
+
+# In the order of running: nothing that a search needs first waits for an LLM.
 STAGES = {
-    "manifest": reconcile_manifest,
-    "documents": reconcile_documents,
-    "chunks": reconcile_chunks,
-    "embeddings": reconcile_embeddings,
+    "manifest": Stage(reconcile_manifest, (), ("manifest",)),
+    "documents": Stage(reconcile_documents, ("manifest",), ("documents",)),
+    "chunks": Stage(reconcile_chunks, ("documents",), ("chunks",)),
+    "embeddings": Stage(reconcile_embeddings, ("chunks",)),
+    "symbols": Stage(reconcile_symbols, ("documents",), ("symbols", "edges")),
+    "symbol_summaries": Stage(reconcile_symbol_summaries, ("symbols",), ("analyses", "summaries")),
+    "file_summaries": Stage(reconcile_file_summaries, ("documents", "symbol_summaries"), ("summaries",)),
+    "summary_embeddings": Stage(reconcile_summary_embeddings, ("symbol_summaries", "file_summaries")),
 }
 
 
 def run_stage(workspace: Workspace, stage: str, source: Source, options: SyncOptions) -> StageResult:
     """Waits while another process works on this stage of this source."""
-    store = workspace.store
-    with store.stage_lock(source.name, stage):
-        for table in store.public:
-            if options.rehash and table.name == stage:
+    store, journal = workspace.store, Journal(workspace.store, source.name)
+    if source.settings.git:  # a commit is indexed whole
+        options = replace(options, paths=())
+    with store.stage_lock(source.name, _lock_of(stage)):
+        for table in store.per_source:
+            if options.rehash and table.name in STAGES[stage].tables:
                 for column in unique_columns(store, table):
                     table.drop_repeats(column, equals("source", source.name))
-        return STAGES[stage](workspace, source, options)
+        try:
+            return STAGES[stage].reconcile(workspace, source, options, journal)
+        finally:
+            journal.flush()
 
 
 def unique_columns(store: Store, table: Table) -> list[str]:
     """The columns whose values no two rows of a source share."""
+    if table in (store.summaries, store.analyses):
+        return ["node_id"]
     return [table.key, "path"] if table is store.manifest else [table.key]
+
+
+def _lock_of(stage: str) -> str:
+    """Stages that write the same rows, or read in several steps what the other writes, share one."""
+    return {"symbols": "documents", "file_summaries": "symbol_summaries"}.get(stage, stage)
 
 
 @contextmanager
 def source_at_rest(store: Store, source: str) -> Iterator[None]:
     """Waits for the running stages of a source, and keeps others from starting."""
     with ExitStack() as locks:
-        for stage in STAGES:
-            locks.enter_context(store.stage_lock(source, stage))
+        for name in dict.fromkeys(map(_lock_of, STAGES)):
+            locks.enter_context(store.stage_lock(source, name))
         yield

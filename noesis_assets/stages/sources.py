@@ -2,11 +2,13 @@
 
 import os
 import re
+import shutil
 from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
 from noesis_assets.config.home import checked_name
+from noesis_assets.config.remotes import Remote
 from noesis_assets.config.settings import SourceSettings
 from noesis_assets.config.source import Source
 from noesis_assets.discovery.ignores import glob_set
@@ -16,7 +18,9 @@ from noesis_assets.stages.workspace import Workspace
 
 
 def location_of(workspace: Workspace, folder: str) -> str:
-    """How noesis.toml records a folder: relative inside the home, so that both can move together."""
+    """How noesis.toml records it: relative inside the home, so that both can move, and with no credential."""
+    if remote := Remote.parse(folder):
+        return remote.url
     path = Path(os.path.realpath(os.path.expanduser(folder)))
     if not os.path.isdir(path):
         raise UsageError(
@@ -42,9 +46,10 @@ def dropped_from_settings(name: str) -> Problem:
 
 def cautions_about(workspace: Workspace, name: str) -> Iterator[str]:
     """Signs that a new source repeats another."""
-    root = workspace.source(name).root
+    added = workspace.source(name)
+    root = added.root
     for other in workspace.sources.values():
-        if other.name == name:
+        if other.name == name or other.remote or other.settings.ref != added.settings.ref:
             continue
         if other.root.is_relative_to(root) or root.is_relative_to(other.root):
             yield f"{name} overlaps {other.name}: their shared files show twice unless one excludes them."
@@ -61,9 +66,20 @@ def add_source(workspace: Workspace, name: str, settings: SourceSettings) -> Sou
     existing = workspace.sources.get(checked_name("source", name))
     if existing and existing.settings != settings:
         raise UsageError(f"There is already a source {name}: change it in {workspace.home.settings_file}.")
+    if settings.git and not (source := workspace.resolve(name, settings)).remote:
+        _require_repository(source)
     workspace.home.save_source(workspace.tenant, name, settings)
     workspace.settings = workspace.home.settings()
     return workspace.source(name)
+
+
+def _require_repository(source: Source) -> None:
+    from noesis_assets.resources.repository import GitFailure, Repository
+
+    try:
+        Repository(source.root).tip(source.settings.ref)
+    except GitFailure as error:
+        raise UsageError(f"{source.location} cannot be a git source: {error}.") from None
 
 
 def remove_source(workspace: Workspace, name: str) -> int:
@@ -79,11 +95,12 @@ def remove_source(workspace: Workspace, name: str) -> int:
         with source_at_rest(store, name):
             leaving = [Known(**row) for row in store.manifest.rows(Known._fields, here)]
             see_off(store, name, leaving)
-            for table in reversed(store.public):
+            for table in reversed(store.per_source):
                 table.delete(here)
     else:
         workspace.source(name)
     if name in workspace.sources:
         workspace.home.save_source(workspace.tenant, name, None)
         workspace.settings = workspace.home.settings()
+    shutil.rmtree(workspace.clones / name, ignore_errors=True)
     return len(leaving)

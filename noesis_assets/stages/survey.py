@@ -1,12 +1,11 @@
 """How a source differs from its manifest. Reads files, writes nothing."""
 
-import os
 import time
 from dataclasses import dataclass, field
 
 from noesis_assets.config.source import Source, SyncOptions, is_within
-from noesis_assets.discovery.files import Changing, hash_file, why_unreadable
-from noesis_assets.discovery.listing import Listing, list_source
+from noesis_assets.discovery.folder import Changing
+from noesis_assets.discovery.tree import Listing, Tree, why_unreadable
 from noesis_assets.domain.results import Problem
 from noesis_assets.reading.formats import refusal
 from noesis_assets.resources.store.sql import equals
@@ -20,6 +19,7 @@ _WATCHED = 100
 @dataclass
 class Survey:
     source: Source
+    tree: Tree
     listing: Listing
     rows: dict[str, Row]  # the manifest, by path
     hashes: dict[str, str] = field(default_factory=dict)  # of the files whose stat no longer matches
@@ -36,7 +36,7 @@ class Survey:
 
     @property
     def problems(self) -> list[Problem]:
-        name, root = self.source.name, self.source.root
+        name, root = self.source.name, self.source.location
         never_seen = self.listing.root_missing and not self.rows
         return [
             *([Problem(name, "", f"{root} is missing")] if never_seen else []),
@@ -44,31 +44,20 @@ class Survey:
                 Problem(name, path, why if path else f"{root} {why}")
                 for path, why in self.listing.unreadable.items()
             ),
-            *(
-                Problem(name, path, "its name is not UTF-8: rename it", False)
-                for path in self.listing.misnamed
-            ),
+            *(Problem(name, path, why, behind=False) for path, why in self.listing.unusable.items()),
         ]
 
 
 def survey_source(workspace: Workspace, source: Source, options: SyncOptions) -> Survey:
     columns = ["doc_id", "path", "content_hash", "signature"]
     rows = {row["path"]: row for row in workspace.store.manifest.rows(columns, equals("source", source.name))}
-    survey = Survey(source, list_source(source, options), rows)
-    if _unlisted(survey, options):
+    tree = workspace.tree(source)
+    survey = Survey(source, tree, tree.list(options), rows)
+    if not source.settings.git and _unlisted(survey, options):
         _look_again(survey, options)
     _hash_changed(workspace, survey, options)
     survey.gone = _unlisted(survey, options)
     return survey
-
-
-def has_vanished(source: Source, path: str) -> bool:
-    """False for a file that is still there but now left out, and for one that we may not look at."""
-    try:
-        os.lstat(source.root / path)
-    except OSError as error:
-        return isinstance(error, FileNotFoundError | NotADirectoryError)
-    return False
 
 
 def _unlisted(survey: Survey, options: SyncOptions) -> list[str]:
@@ -83,11 +72,11 @@ def _unlisted(survey: Survey, options: SyncOptions) -> list[str]:
 def _look_again(survey: Survey, options: SyncOptions) -> None:
     """A file counts as gone only if two listings miss it, and it did not show up between them."""
     seen = set(survey.listing.files)
-    watched = [path for path in _unlisted(survey, options)[:_WATCHED] if has_vanished(survey.source, path)]
+    watched = [path for path in _unlisted(survey, options)[:_WATCHED] if survey.tree.has_vanished(path)]
     for _ in range(10):
         time.sleep(_SAVE_SECONDS / 10)
-        seen.update(path for path in watched if not has_vanished(survey.source, path))
-    survey.listing = list_source(survey.source, options)
+        seen.update(path for path in watched if not survey.tree.has_vanished(path))
+    survey.listing = survey.tree.list(options)
     for path in seen.intersection(_unlisted(survey, options)):
         survey.listing.unreadable[path] = why_unreadable(Changing())
 
@@ -104,10 +93,11 @@ def _hash_changed(workspace: Workspace, survey: Survey, options: SyncOptions) ->
                 survey.hashes[path] = ""
         elif not trusted or options.rehash:
             to_hash.append(path)
+    known = {} if options.rehash else {row["signature"]: row["content_hash"] for row in survey.rows.values()}
     with workspace.progress("Scanning", len(to_hash)) as advance:
         for path in to_hash:
             try:
-                survey.hashes[path], files[path] = hash_file(survey.source.root / path)
+                survey.hashes[path], files[path] = survey.tree.hash(path, files[path], known)
             except OSError as error:
                 del files[path]
                 cause = Changing() if isinstance(error, FileNotFoundError) else error

@@ -1,12 +1,16 @@
 """What each stage's output depends on, besides its input. Raise a number when a change alters that output."""
 
-from noesis_assets.config.settings import DEFAULT_MODEL, Settings
+from noesis_assets.config.settings import DEFAULT_MODEL, EXTRACTIVE, Settings
 from noesis_assets.domain.hashing import digest
 from noesis_assets.resources.converter.ocr import has_ocr
 
 DISCOVERY = 1
 READER = 1
+PARSER = 1  # with the grammars and the query files
 CHUNKER = 1
+LINKER = 1
+EXTRACTION = 1
+PROMPTS = 1
 
 
 def failure_conditions(settings: Settings) -> str:
@@ -18,11 +22,23 @@ def chunker_version(settings: Settings) -> str:
     return f"{CHUNKER}-{settings.chunking.max_chars}"
 
 
+def summary_version(settings: Settings, writer: str) -> str:
+    """Extraction has a say under an LLM too, since it writes what is trivial."""
+    prompts = (writer, PROMPTS, settings.llm.max_input_chars) if writer != EXTRACTIVE else ()
+    return digest(EXTRACTION, *prompts)[:8]
+
+
 def code_versions(settings: Settings) -> dict[str, str]:
-    """By stage, in the pipeline's order."""
+    """By stage."""
+    model, writer = settings.embedding.model or DEFAULT_MODEL, settings.llm.model or EXTRACTIVE
+    summaries = f"{writer}-{summary_version(settings, writer)}" if settings.summaries.enabled else "off"
     return {
         "manifest": f"{DISCOVERY}-{digest(settings.limits.file_mb, settings.limits.text_mb)[:8]}",
-        "documents": f"{READER}-{digest(settings.reading, failure_conditions(settings))[:8]}",
+        "documents": f"{READER}.{PARSER}-{digest(settings.reading, failure_conditions(settings))[:8]}",
         "chunks": chunker_version(settings),
-        "embeddings": settings.embedding.model or DEFAULT_MODEL,
+        "embeddings": model,
+        "symbols": str(LINKER),
+        "symbol_summaries": summaries,
+        "file_summaries": summaries,
+        "summary_embeddings": model,
     }

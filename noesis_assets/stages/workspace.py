@@ -5,8 +5,17 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 from noesis_assets.config.home import Home, checked_name
-from noesis_assets.config.settings import DEFAULT_MODEL, DEFAULT_TENANT, LOCAL_PREFIX, SourceSettings
+from noesis_assets.config.remotes import Remote
+from noesis_assets.config.settings import (
+    DEFAULT_MODEL,
+    DEFAULT_TENANT,
+    LOCAL_PREFIX,
+    UNRECORDED,
+    SourceSettings,
+)
 from noesis_assets.config.source import Source
+from noesis_assets.discovery.folder import FolderTree
+from noesis_assets.discovery.tree import Tree
 from noesis_assets.domain.errors import UsageError, WrongModel
 from noesis_assets.domain.progress import Progress, no_progress
 from noesis_assets.resources.converter.pool import Converter
@@ -14,11 +23,13 @@ from noesis_assets.resources.store.layout import StoreLayout
 
 if TYPE_CHECKING:
     from noesis_assets.resources.embedder.base import Embedder
+    from noesis_assets.resources.llm import Llm
     from noesis_assets.resources.store.store import Store
+    from noesis_assets.stages.budget import Budget
 
 
 class Workspace:
-    """Close it, or use it in a `with` block, to end the converter's workers."""
+    """Close it, or use it in a `with` block, to end the converter's workers and git's."""
 
     def __init__(
         self,
@@ -26,13 +37,18 @@ class Workspace:
         tenant: str | None = None,
         progress: Progress = no_progress,
         embedder: "Embedder | None" = None,
+        llm: "Llm | None" = None,
     ) -> None:
         self.home = home
         self.tenant = checked_name("tenant", tenant or os.environ.get("NOESIS_TENANT") or DEFAULT_TENANT)
         self.settings = home.settings()
         self.progress = progress
         self.converter = Converter()
-        self._own_embedder = embedder
+        self.clones = home.state / "clones" / self.tenant
+        self._trees: dict[Source, Tree] = {}
+        self.own_llm = llm
+        self._llms: dict[str, Llm] = {}
+        self.own_embedder = embedder
         self._embedders: dict[tuple[str, bool], Embedder] = {}
         uri = self.settings.store.uri
         if uri and "://" in uri:
@@ -49,6 +65,8 @@ class Workspace:
 
     def __exit__(self, *error: object) -> None:
         self.converter.close()
+        for tree in self._trees.values():
+            tree.close()
 
     @cached_property
     def store(self) -> "Store":
@@ -59,6 +77,13 @@ class Workspace:
             with self.home.lock():  # also keeps the state folder out of git
                 return Store(self.layout)
         return Store(self.layout)
+
+    @cached_property
+    def budget(self) -> "Budget":
+        from noesis_assets.resources.store.ledger import Ledger
+        from noesis_assets.stages.budget import Budget
+
+        return Budget(Ledger(self.layout.ledger), self.settings.budget)
 
     def require_index(self) -> "Store":
         if not self.layout.exists():
@@ -79,12 +104,24 @@ class Workspace:
 
     def resolve(self, name: str, given: SourceSettings) -> Source:
         own = (self.home.state, self.home.settings_file, self._store_root, self.layout.root)
-        return Source(name, self.home.resolve(given.location), given, frozenset(map(str, own)))
+        remote = Remote.parse(given.location)
+        root = self.clones / name if remote else self.home.resolve(given.location)
+        return Source(name, root, given, frozenset(map(str, own)), remote and remote.with_login_of(name))
+
+    def tree(self, source: Source) -> Tree:
+        if not source.settings.git:
+            return FolderTree(source)
+        if source not in self._trees:
+            from noesis_assets.discovery.commit import CommitTree
+            from noesis_assets.resources.repository import Repository
+
+            self._trees[source] = CommitTree(source, Repository(source.root, source.remote))
+        return self._trees[source]
 
     @property
     def chosen_model(self) -> str | None:
         """The model that the user asked for, if any."""
-        return self._own_embedder.name if self._own_embedder else self.settings.embedding.model
+        return self.own_embedder.name if self.own_embedder else self.settings.embedding.model
 
     def model_to_write(self) -> str:
         """The model for new vectors. The default never replaces one that the store was built with."""
@@ -100,23 +137,35 @@ class Workspace:
         """A lost api_base setting must not send text to the provider's public address instead."""
         if self.settings.embedding.api_base and self.chosen_model in (model, None):
             return self.settings.embedding.api_base
-        recorded = self.store.chunks.model() if self.layout.exists() else None
-        if not recorded or recorded.name != model:
+        records = (table.model() for table in (self.store.searched if self.layout.exists() else ()))
+        recorded = next((record for record in records if record and record.name == model), None)
+        if not recorded:
             return None
-        from noesis_assets.resources.store.chunk_table import UNRECORDED
-
         if recorded.api_base == UNRECORDED:
             raise WrongModel(f"This index reaches {model} at an address of its own: set embedding.api_base.")
         return recorded.api_base or None
 
     def embedder(self, model: str, patient: bool = True) -> "Embedder":
         """One that is not `patient` gives up quickly, so that a search can go on by keywords."""
-        if self._own_embedder and self._own_embedder.name == model:
-            return self._own_embedder
+        if self.own_embedder and self.own_embedder.name == model:
+            return self.own_embedder
         key = model, patient or model.startswith(LOCAL_PREFIX)
         if key not in self._embedders:
             self._embedders[key] = self._new_embedder(model, patient)
         return self._embedders[key]
+
+    @property
+    def chosen_llm(self) -> str | None:
+        return self.own_llm.name if self.own_llm else self.settings.llm.model
+
+    def llm(self, model: str) -> "Llm":
+        from noesis_assets.resources.llm import RemoteLlm
+        from noesis_assets.stages.llm_choice import endpoint_of
+
+        if model not in self._llms:
+            settings = self.settings.llm.model_copy(update={"api_base": endpoint_of(self, model)})
+            self._llms[model] = self.own_llm or RemoteLlm(model, settings)
+        return self._llms[model]
 
     def _new_embedder(self, model: str, patient: bool) -> "Embedder":
         from noesis_assets.resources.embedder.local import LocalEmbedder

@@ -11,7 +11,6 @@ from dataclasses import astuple
 from typing import Any
 
 from noesis_assets.config.source import Source, SyncOptions
-from noesis_assets.discovery.listing import list_source
 from noesis_assets.domain.atomic import write_atomically
 from noesis_assets.domain.hashing import digest
 from noesis_assets.domain.results import Problem, StageResult
@@ -24,7 +23,9 @@ class Stamp:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._file = workspace.home.state / "stamps" / f"{workspace.tenant}.json"
-        self._settings = digest(code_versions(workspace.settings), workspace.chosen_model, current_format())
+        self._settings = digest(
+            code_versions(workspace.settings), workspace.chosen_model, workspace.chosen_llm, current_format()
+        )
         self._revision = workspace.layout.revision()
         self._sources: dict[str, Any] = {}
         self.accounts_for_store = False
@@ -40,7 +41,7 @@ class Stamp:
         entry = self._sources.get(source.name)
         if not entry or entry["settings"] != self._settings_of(source):
             return None
-        listing = list_source(source, SyncOptions())
+        listing = self._workspace.tree(source).list(SyncOptions())
         if entry["listing"] != listing.fingerprint:
             return None
         result = StageResult(problems=[Problem(*problem) for problem in entry["problems"]])

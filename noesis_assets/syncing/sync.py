@@ -3,36 +3,43 @@
 from collections.abc import Sequence
 
 from noesis_assets.config.source import Source, SyncOptions
-from noesis_assets.domain.errors import ModelError, WrongModel
-from noesis_assets.domain.states import Mode
+from noesis_assets.domain.spending import Caps
 from noesis_assets.resources.store.sql import equals
 from noesis_assets.stages.sources import add_source, dropped_from_settings, remove_source
 from noesis_assets.stages.workspace import Workspace
 from noesis_assets.syncing.report import SyncReport
 from noesis_assets.syncing.stamp import Stamp
-from noesis_assets.syncing.targets import resolve_targets
+from noesis_assets.syncing.targets import Targets, resolve_targets
+from noesis_assets.syncing.vetting import vet_models, vet_prices
 from noesis_assets.upkeep.schedule import sweep_is_due
+
+_Work = list[tuple[Source, SyncOptions]]
+_NO_CAPS = Caps()
 
 
 def sync(
-    workspace: Workspace, arguments: Sequence[str] = (), rehash: bool = False, allow_removals: bool = False
+    workspace: Workspace,
+    arguments: Sequence[str] = (),
+    rehash: bool = False,
+    allow_removals: bool = False,
+    caps: Caps = _NO_CAPS,
 ) -> SyncReport:
     """Each argument is a source, a path inside one, or a folder to add as one. With none, all are synced."""
     targets = resolve_targets(workspace, arguments)
     stamp = Stamp(workspace)
     report = SyncReport(new_sources=list(targets.new))
-    work: list[tuple[Source, SyncOptions]] = []
-    for name, parts in targets.parts.items():
-        source = targets.new.get(name) or workspace.source(name)
-        options = SyncOptions(() if "" in parts else tuple(sorted(parts)), rehash, allow_removals)
+    work: _Work = []
+    for source, options in _asked_for(workspace, targets, rehash, allow_removals):
         if not (rehash or options.paths) and (idle := stamp.idle_result(source)):
-            report.add({"manifest": idle})
+            report.add(source.name, {"manifest": idle})
         else:
             work.append((source, options))
+    vet_prices(workspace, caps)
     if not work and stamp.accounts_for_store and not sweep_is_due(workspace.layout):
         return report
 
-    _vet_model(workspace, [source for source, _ in work])
+    vet_models(workspace, [source for source, _ in work])
+    workspace.budget.start_run(caps)
     for name, source in targets.new.items():
         add_source(workspace, name, source.settings)
     held = workspace.store.source_names() if not stamp.accounts_for_store or rehash else set()
@@ -43,9 +50,40 @@ def sync(
     return report
 
 
-def _run(
-    workspace: Workspace, work: list[tuple[Source, SyncOptions]], stamp: Stamp, report: SyncReport
-) -> None:
+def dry_run(
+    workspace: Workspace,
+    arguments: Sequence[str] = (),
+    rehash: bool = False,
+    allow_removals: bool = False,
+    caps: Caps = _NO_CAPS,
+) -> SyncReport:
+    """What `sync` would report with no caps, or more where a cascade is unknown. Changes nothing."""
+    from noesis_assets.stages.pipeline import STAGES, run_stage
+    from noesis_assets.syncing.rehearsal import rehearsal_of
+
+    with rehearsal_of(workspace) as view:
+        targets = resolve_targets(view, arguments)
+        work = _asked_for(view, targets, rehash, allow_removals)
+        vet_prices(view, caps)
+        vet_models(view, [source for source, _ in work])
+        report = SyncReport(new_sources=list(targets.new))
+        for source, options in work:
+            report.add(source.name, {stage: run_stage(view, stage, source, options) for stage in STAGES})
+        report.unpriced = sorted(view.budget.unpriced)
+    return report
+
+
+def _asked_for(workspace: Workspace, targets: Targets, rehash: bool, allow_removals: bool) -> _Work:
+    return [
+        (
+            targets.new.get(name) or workspace.source(name),
+            SyncOptions(() if "" in parts else tuple(sorted(parts)), rehash, allow_removals),
+        )
+        for name, parts in targets.parts.items()
+    ]
+
+
+def _run(workspace: Workspace, work: _Work, stamp: Stamp, report: SyncReport) -> None:
     from noesis_assets.orchestration.runs import materialize_source
     from noesis_assets.stages.freshness import pending_switch
     from noesis_assets.upkeep.tidy import tidy_if_due
@@ -55,25 +93,9 @@ def _run(
         # Only now is it known whether a later source completed a change of model.
         results["embeddings"].problems += pending_switch(workspace, source.name)
         stamp.note(source, options, results)
-        report.add(results)
+        report.add(source.name, results)
+    report.unpriced = sorted(workspace.budget.unpriced)
     tidy_if_due(workspace)
-
-
-def _vet_model(workspace: Workspace, sources: list[Source]) -> None:
-    """Refuses a missing or wrong model before anything is changed."""
-    model = workspace.model_to_write()
-    workspace.api_base_of(model)
-    recorded = workspace.store.chunks.model() if workspace.layout.exists() else None
-    if (recorded and recorded.name == model) or all(
-        source.settings.mode is not Mode.RAG for source in sources
-    ):
-        return
-    try:
-        workspace.embedder(model).prepare()
-    except WrongModel:
-        raise
-    except ModelError:
-        pass  # keyword search needs no model, and the embeddings stage reports this
 
 
 def _clear_if_dropped(workspace: Workspace, name: str, allow_removals: bool, report: SyncReport) -> bool:

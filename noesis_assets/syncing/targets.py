@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from noesis_assets.config.remotes import Remote
 from noesis_assets.config.settings import SourceSettings
 from noesis_assets.config.source import Source, is_within
 from noesis_assets.domain.errors import UsageError
@@ -35,12 +36,16 @@ def _resolve(workspace: Workspace, argument: str, targets: Targets) -> tuple[str
     sources = workspace.sources | targets.new
     if argument in sources:
         return argument, ""
+    if Remote.parse(argument):
+        raise UsageError("To index a git URL, first run `noesis source add NAME URL --git`.")
     if not argument:
         raise UsageError("An empty argument names no source or folder.")
     path = Path(os.path.realpath(os.path.expanduser(argument)))
     holders = [source for source in sources.values() if path.is_relative_to(source.root)]
     if holders:
-        source = max(holders, key=lambda source: len(source.root.parts))
+        source = max(holders, key=lambda source: (len(source.root.parts), not source.settings.git))
+        if source.settings.git:  # a commit is indexed whole
+            return source.name, ""
         part = "/".join(path.relative_to(source.root).parts)
         if not part or os.path.lexists(path) or _was_indexed(workspace, source, part):
             return source.name, part

@@ -5,18 +5,24 @@ from datetime import timedelta
 
 from noesis_assets.resources.store.caches import Cache, vector_key
 from noesis_assets.resources.store.sql import older_than
+from noesis_assets.stages.summary_plan import replies_in
 from noesis_assets.stages.workspace import Workspace
 
 
 def keys_in_use(workspace: Workspace) -> dict[Cache, set[str]]:
-    """Vectors of the table's model count, and those of the model that is to replace it."""
+    """Vectors of a table's model count, and those of the model that is to replace it."""
     store = workspace.store
-    recorded = store.chunks.model()
-    models = filter(None, {recorded.name if recorded else None, workspace.chosen_model})
-    hashes = store.chunks.values("text_hash")
+    vectors: set[str] = set()
+    for table in store.searched:
+        recorded = table.model()
+        models = filter(None, {recorded.name if recorded else None, workspace.chosen_model})
+        hashes = table.values("text_hash")
+        vectors.update(vector_key(model, text_hash) for model in models for text_hash in hashes)
+    written = (row for table in (store.summaries, store.analyses) for row in table.rows(["replies"]))
     return {
         store.conversions: store.documents.values("fingerprint"),
-        store.vectors: {vector_key(model, text_hash) for model in models for text_hash in hashes},
+        store.vectors: vectors,
+        store.replies: set(replies_in(written)),
     }
 
 
@@ -30,6 +36,7 @@ def expire(workspace: Workspace) -> Counter[str]:
         overdue = older_than("deleted_at", retention)
         expired["departed"] = store.departed.count(overdue)
         store.departed.delete(overdue)
+        store.journal.delete(older_than("time", retention))
         known = set().union(
             *(table.values("doc_id") for table in (store.manifest, store.documents, store.departed))
         )

@@ -3,11 +3,14 @@
 from dataclasses import dataclass
 
 from noesis_assets.resources.store.sql import equals, one_of
+from noesis_assets.resources.store.store import Store
 from noesis_assets.retrieval.catalog import locate
 from noesis_assets.stages.forgotten import forgotten_row
 from noesis_assets.stages.identity import ANONYMOUS, Known
 from noesis_assets.stages.pipeline import source_at_rest
 from noesis_assets.stages.workspace import Workspace
+from noesis_assets.summaries.nodes import ANALYSIS
+from noesis_assets.upkeep.blanking import blank_summaries
 from noesis_assets.upkeep.expiry import keys_in_use
 from noesis_assets.upkeep.tidy import scrub
 
@@ -38,7 +41,8 @@ def forget(workspace: Workspace, reference: str) -> Forgetting:
         store.forgotten.upsert(list(rows))
         ids = one_of("doc_id", {known.doc_id for known in versions})
         before = keys_in_use(workspace)
-        for table in (*store.public, store.labels, store.departed):
+        _erase_from_graph_and_summaries(store, source, {known.doc_id for known in versions})
+        for table in (store.manifest, store.documents, store.chunks, store.labels, store.departed):
             table.delete(ids)
         others = store.manifest.values("doc_id") | store.departed.values("doc_id")
         for cache, in_use in keys_in_use(workspace).items():
@@ -48,6 +52,19 @@ def forget(workspace: Workspace, reference: str) -> Forgetting:
     hashes = {known.content_hash for known in versions} - ANONYMOUS
     copies = store.manifest.rows(["source", "path"], one_of("content_hash", hashes))
     return Forgetting(doc_id, source, path, sorted(f"{row['source']}:{row['path']}" for row in copies))
+
+
+def _erase_from_graph_and_summaries(store: Store, source: str, doc_ids: set[str]) -> None:
+    here, ids = equals("source", source), one_of("doc_id", doc_ids)
+    # The cause of another summary may name one of its symbols.
+    store.journal.delete(f"{ids} OR ({here} AND (kind = '{ANALYSIS}' OR ends_with(kind, ' summary')))")
+    blank_summaries(store, source, doc_ids)
+    symbols = store.symbols.values("symbol_id", ids)
+    store.edges.delete(f"{one_of('from_id', symbols)} OR {one_of('to_id', symbols)}")
+    if symbols:  # so that all is linked again, even if the file is let back in first
+        store.symbols.update(f"{here} AND fingerprint != ''", fingerprint="")
+    for table in (store.summaries, store.analyses, store.symbols):
+        table.delete(ids)
 
 
 def allow_again(workspace: Workspace, reference: str) -> Forgetting:

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from noesis_assets.resources.store.search_table import SearchTable
 from noesis_assets.resources.store.store import Store
 from noesis_assets.resources.store.table import Table
 from noesis_assets.stages.workspace import Workspace
@@ -28,9 +29,10 @@ def tidy_if_due(workspace: Workspace) -> None:
     daily = sweep_is_due(workspace.layout)
     if daily:
         expire(workspace)
-        store.chunks.drop_spare_columns()
+        for searched in store.searched:
+            searched.drop_spare_columns()
     for table in store.tables:
-        if _is_untidy(store, table, daily):
+        if _is_untidy(table, daily):
             table.compact()
 
 
@@ -46,8 +48,8 @@ def scrub(store: Store) -> None:
         table.scrub()
 
 
-def _is_untidy(store: Store, table: Table, daily: bool) -> bool:
-    if table is store.chunks and (store.chunks.unindexed() or 0) > min(_UNINDEXED_ROWS, table.count() // 2):
+def _is_untidy(table: Table, daily: bool) -> bool:
+    if isinstance(table, SearchTable) and (table.unindexed() or 0) > min(_UNINDEXED_ROWS, table.count() // 2):
         return True
     return table.small_fragments() > _FRAGMENTS or len(table.replaced_versions()) > (
         1 if daily else _OLD_VERSIONS

@@ -6,17 +6,24 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from noesis_assets.domain.spending import Price
+
 
 class Embedded(NamedTuple):
     vectors: NDArray[np.float32]  # one row a text
     tokens: int
-    cost_usd: float = 0.0
 
 
 class Embedder(Protocol):
     name: str
     batch_size: int
     concurrency: int
+
+    @property
+    def price(self) -> Price | None: ...
+
+    def count_tokens(self, texts: Sequence[str]) -> int:
+        """As near as can be told without embedding them."""
 
     def prepare(self) -> None:
         """Raises WrongModel if the name is known to be wrong. Embeds nothing."""

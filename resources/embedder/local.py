@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from noesis_assets.domain.batching import CORES
 from noesis_assets.domain.errors import WrongModel
+from noesis_assets.domain.spending import Price
 from noesis_assets.resources.embedder.base import Embedded, blend
 from noesis_assets.resources.embedder.model_files import model_folder, weights_in
 
@@ -24,6 +25,7 @@ class LocalEmbedder:
     """Each text runs alone on one core: no padding, and a vector that does not depend on its batch."""
 
     batch_size = 16 * CORES
+    price = Price()
     concurrency = 2  # the second batch feeds the cores while the first is saved
 
     def __init__(self, name: str, home: Path, max_input_tokens: int | None) -> None:
@@ -37,11 +39,17 @@ class LocalEmbedder:
     def prepare(self) -> None:
         model_folder(self.name, self._home)
 
+    def count_tokens(self, texts: Sequence[str]) -> int:
+        return sum(len(ids) for text in texts for ids in self._loaded().windows(text))
+
     def embed(self, texts: Sequence[str]) -> Embedded:
+        vectors, tokens = zip(*self._cores.map(self._loaded().embed, texts), strict=True)
+        return Embedded(np.stack(vectors), sum(tokens))
+
+    def _loaded(self) -> "_Model":
         with self._loading:
             self._model = self._model or self._load()
-        vectors, tokens = zip(*self._cores.map(self._model.embed, texts), strict=True)
-        return Embedded(np.stack(vectors), sum(tokens))
+            return self._model
 
     def _load(self) -> "_Model":
         folder = model_folder(self.name, self._home)
@@ -68,9 +76,12 @@ class _Model:
         self._session = onnxruntime.InferenceSession(weights_in(folder), options, ["CPUExecutionProvider"])
         self._inputs = [found.name for found in self._session.get_inputs()]
 
-    def embed(self, text: str) -> tuple[NDArray[np.float32], int]:
+    def windows(self, text: str) -> list[list[int]]:
         encoding = self._tokenizer.encode(text)
-        windows = [window.ids for window in (encoding, *encoding.overflowing)]
+        return [window.ids for window in (encoding, *encoding.overflowing)]
+
+    def embed(self, text: str) -> tuple[NDArray[np.float32], int]:
+        windows = self.windows(text)
         lengths = [len(ids) for ids in windows]
         return blend([self._run(ids) for ids in windows], lengths), sum(lengths)
 

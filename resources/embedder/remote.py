@@ -1,6 +1,5 @@
 """Any embedding model that litellm can call."""
 
-import os
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate, pairwise
@@ -12,8 +11,9 @@ from numpy.typing import NDArray
 from noesis_assets.config.settings import LOCAL_PREFIX, EmbeddingSettings
 from noesis_assets.domain.batching import batches
 from noesis_assets.domain.errors import ModelError, WrongModel
+from noesis_assets.domain.spending import Price
+from noesis_assets.resources import provider
 from noesis_assets.resources.embedder.base import Embedded, blend
-from noesis_assets.resources.provider import call_provider, load_litellm
 
 _ASSUMED_WINDOW = 512
 _TOKENIZER_MARGIN = 1.5  # we count with OpenAI's tokenizer, and the model's own may need more tokens
@@ -26,14 +26,20 @@ class RemoteEmbedder:
         self.concurrency = settings.concurrency
         self._settings = settings
 
+    @cached_property
+    def price(self) -> Price | None:
+        given = self._settings.usd_per_million_tokens
+        return provider.listed_price(self.name) if given is None else Price(given / 1e6)
+
+    def count_tokens(self, texts: Sequence[str]) -> int:
+        return sum(map(provider.count_tokens, texts))
+
     def prepare(self) -> None:
-        try:
-            load_litellm().get_llm_provider(self.name, api_base=self._settings.api_base)
-        except Exception:  # it raises several kinds for an unknown name
+        if not provider.has_provider(self.name, self._settings.api_base):
             raise WrongModel(
                 f"embedding.model is {self.name}, which names no provider: write PROVIDER/MODEL, such as "
                 f"openai/text-embedding-3-small, or {LOCAL_PREFIX}OWNER/NAME for an ONNX model."
-            ) from None
+            )
 
     def embed(self, texts: Sequence[str]) -> Embedded:
         windows = [self._windows(text) for text in texts]
@@ -45,22 +51,19 @@ class RemoteEmbedder:
             flat[start] if len(parts) == 1 else blend(list(flat[start:end]), [len(part) for part in parts])
             for parts, (start, end) in zip(windows, spans, strict=True)
         ]
-        return Embedded(np.stack(vectors), sum(r.tokens for r in replies), sum(r.cost_usd for r in replies))
+        return Embedded(np.stack(vectors), sum(r.tokens for r in replies))
 
     @cached_property
-    def _facts(self) -> dict[str, Any]:
-        """The model's entry in litellm's bundled table. `get_model_info` would call some providers."""
-        table = load_litellm().model_cost
-        return dict(table.get(self.name) or table.get(self.name.partition("/")[2]) or {})
+    def _window(self) -> int:
+        stated = self._settings.max_input_tokens or provider.facts_of(self.name).get("max_input_tokens")
+        return int(stated or _ASSUMED_WINDOW) - 2
 
     def _windows(self, text: str) -> list[str]:
         """The text in parts that each fit the model, since many providers cut off the rest in silence."""
-        limit = (
-            self._settings.max_input_tokens or self._facts.get("max_input_tokens") or _ASSUMED_WINDOW
-        ) - 2
-        if len(text.encode()) <= limit:
-            return [text]
-        if len(load_litellm().encoding.encode_ordinary(text)) * _TOKENIZER_MARGIN <= limit:
+        if (
+            len(text.encode()) <= self._window
+            or provider.count_tokens(text) * _TOKENIZER_MARGIN <= self._window
+        ):
             return [text]
         half = len(text) // 2
         middle = max(text.rfind(" ", half // 2 + 1, half + 1), 0) or half
@@ -68,25 +71,12 @@ class RemoteEmbedder:
         return [window for part in halves if part.strip() for window in self._windows(part)]
 
     def _request(self, inputs: list[str]) -> Embedded:
-        settings = self._settings
-        # A server of one's own often needs no key, but OpenAI's client will not start without one.
-        keyless = settings.api_base and self.name.startswith("openai/") and not os.getenv("OPENAI_API_KEY")
-        reply = call_provider(
-            self.name,
-            settings.attempts,
-            lambda: load_litellm().embedding(
-                model=self.name,
-                input=inputs,
-                api_base=settings.api_base,
-                api_key="none" if keyless else None,
-                timeout=settings.timeout_seconds,
-                max_retries=0,
-                num_retries=0,
-            ),
+        reply = provider.call_provider(
+            self.name, self._settings, provider.load_litellm().embedding, input=inputs
         )
-        tokens = int(getattr(reply.usage, "prompt_tokens", 0) or 0)
-        cost = tokens * (self._facts.get("input_cost_per_token") or 0)
-        return Embedded(self._in_order(reply.data, len(inputs)), tokens, cost)
+        return Embedded(
+            self._in_order(reply.data, len(inputs)), int(getattr(reply.usage, "prompt_tokens", 0) or 0)
+        )
 
     def _in_order(self, items: list[Any], expected: int) -> NDArray[np.float32]:
         try:

@@ -7,7 +7,7 @@ import numpy as np
 
 from noesis_assets.domain.batching import batches
 from noesis_assets.domain.hashing import digest
-from noesis_assets.resources.store.chunk_table import Vector
+from noesis_assets.resources.store.search_table import Vector
 from noesis_assets.resources.store.sql import older_than, one_of
 from noesis_assets.resources.store.table import KEYS_PER_QUERY, Row, Table
 
@@ -48,12 +48,12 @@ class VectorCache(Cache):
         return {hashes[row["key"]]: np.frombuffer(row["floats"], dtype="<f4") for row in rows}
 
     def save(self, model: str, embedded: list[tuple[Row, Vector]]) -> None:
-        """Takes chunks with their vectors."""
+        """Takes chunks or summaries with their vectors."""
         self.append(
             [
                 {
                     "key": vector_key(model, chunk["text_hash"]),
-                    "doc_id": chunk["doc_id"],
+                    "doc_id": chunk["doc_id"] if "chunk_id" in chunk else "",
                     "floats": vector.astype("<f4").tobytes(),
                 }
                 for chunk, vector in embedded

@@ -26,6 +26,11 @@ class StoreLayout:
         return self.root / "locks"
 
     @property
+    def ledger(self) -> Path:
+        """Shared by all tenants, none of whose names starts with a dot."""
+        return self.root.with_name(".ledger")
+
+    @property
     def format_file(self) -> Path:
         return self.root / "format"
 

@@ -3,6 +3,7 @@
 import pyarrow as pa
 
 _TIME = pa.timestamp("us", "UTC")
+_VECTOR = pa.list_(pa.float32(), 1)  # it gets its real width with the first vectors
 _STRINGS = pa.list_(pa.string())
 
 
@@ -13,7 +14,7 @@ def _schema(strings: str, **others: pa.DataType) -> pa.Schema:
 MANIFEST = _schema("doc_id source path content_hash signature", size=pa.int64(), modified_at=_TIME)
 DOCUMENTS = _schema(
     "doc_id source path title content_hash text mode state format collection category doc_type "
-    "problem sections fingerprint text_hash",
+    "problem sections fingerprint text_hash declarations places calls literals interface outline_hash",
     chars=pa.int64(),
     tags=_STRINGS,
 )
@@ -22,13 +23,40 @@ CHUNKS = _schema(
     start_line=pa.int32(),
     end_line=pa.int32(),
     page=pa.int32(),
-    vector=pa.list_(pa.float32(), 1),  # it gets its real width with the first vectors
+    vector=_VECTOR,
 )
+SYMBOLS = _schema(
+    "symbol_id source doc_id path kind name signature doc trivial fingerprint outline_hash",
+    start_line=pa.int32(),
+    end_line=pa.int32(),
+    start=pa.int32(),
+    end=pa.int32(),
+    declared_in=_STRINGS,
+)
+EDGES = _schema("edge_id from_id to_id kind source path")
+ANALYSES = _schema(
+    "summary_id node_id source doc_id kind path name text writer text_hash fingerprint inputs replies",
+    start_line=pa.int32(),
+    end_line=pa.int32(),
+    stale=pa.bool_(),
+)
+SUMMARIES = ANALYSES.append(pa.field("vector", _VECTOR))
 
+COMMITS = _schema("source commit")
+ENDPOINTS = _schema("model api_base")
+JOURNAL = _schema(
+    "item kind source doc_id path name cause after",
+    time=_TIME,
+    llm_calls=pa.int32(),
+    tokens=pa.int64(),
+    usd=pa.float64(),
+)
 LABELS = _schema("doc_id category doc_type", tags=_STRINGS)
 DEPARTED = _schema("doc_id source path content_hash", sketch=pa.binary(), deleted_at=_TIME)
 FORGOTTEN = _schema("key doc_id source path content_hash")
 
-# In both caches, `doc_id` is the document that paid for the row, which lets `forget` find its past versions.
+# In the caches, `doc_id` is the document that paid for the row, which lets `forget` find its past versions.
+# It is empty for a row that may stem from several.
 CONVERSIONS = _schema("key doc_id text title sections problem", damaged=pa.bool_(), unused_since=_TIME)
+REPLIES = _schema("key doc_id text", unused_since=_TIME)
 VECTORS = _schema("key doc_id", floats=pa.binary(), unused_since=_TIME)

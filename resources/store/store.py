@@ -13,8 +13,8 @@ from filelock import FileLock
 
 from noesis_assets.resources.store import schemas, versioning
 from noesis_assets.resources.store.caches import Cache, VectorCache
-from noesis_assets.resources.store.chunk_table import ChunkTable
 from noesis_assets.resources.store.layout import StoreLayout
+from noesis_assets.resources.store.search_table import ChunkTable, SearchTable, SummaryTable
 from noesis_assets.resources.store.table import Table, store_errors
 
 AnyTable = TypeVar("AnyTable", bound=Table)
@@ -42,14 +42,23 @@ class Store:
         self.manifest = self._open(Table, layout.public, "manifest", schemas.MANIFEST)
         self.documents = self._open(Table, layout.public, "documents", schemas.DOCUMENTS)
         self.chunks = self._open(ChunkTable, layout.public, "chunks", schemas.CHUNKS)
+        self.symbols = self._open(Table, layout.public, "symbols", schemas.SYMBOLS)
+        self.edges = self._open(Table, layout.public, "edges", schemas.EDGES)
+        self.summaries = self._open(SummaryTable, layout.public, "summaries", schemas.SUMMARIES)
+        self.analyses = self._open(Table, layout.private, "analyses", schemas.ANALYSES)
+        self.journal = self._open(Table, layout.private, "journal", schemas.JOURNAL)
+        self.endpoints = self._open(Table, layout.private, "endpoints", schemas.ENDPOINTS)
+        self.replies = self._open(Cache, layout.private, "replies", schemas.REPLIES)
+        self.commits = self._open(Table, layout.private, "commits", schemas.COMMITS)
         self.labels = self._open(Table, layout.private, "labels", schemas.LABELS)
         self.departed = self._open(Table, layout.private, "departed", schemas.DEPARTED)
         self.forgotten = self._open(Table, layout.private, "forgotten", schemas.FORGOTTEN)
         self.conversions = self._open(Cache, layout.private, "conversions", schemas.CONVERSIONS)
         self.vectors = self._open(VectorCache, layout.private, "vectors", schemas.VECTORS)
         # Without an index, even an empty one, keyword search neither stems nor folds case.
-        if self.chunks.unindexed() is None:
-            self.chunks.build_keyword_index()
+        for table in self.searched:
+            if table.unindexed() is None:
+                table.build_keyword_index()
 
     def _open(self, kind: type[AnyTable], folder: Path, name: str, schema: pa.Schema) -> AnyTable:
         session = lancedb.Session(**_CACHES)
@@ -62,11 +71,21 @@ class Store:
     @property
     def public(self) -> list[Table]:
         """Each table before the ones that are computed from it."""
-        return [self.manifest, self.documents, self.chunks]
+        return [self.manifest, self.documents, self.chunks, self.symbols, self.edges, self.summaries]
+
+    @property
+    def searched(self) -> list[SearchTable]:
+        return [self.chunks, self.summaries]
+
+    @property
+    def per_source(self) -> list[Table]:
+        """Those whose rows go when their source does."""
+        return [*self.public, self.analyses, self.journal, self.commits]
 
     @property
     def tables(self) -> list[Table]:
-        return [*self.public, self.labels, self.departed, self.forgotten, self.conversions, self.vectors]
+        caches = self.conversions, self.vectors, self.replies
+        return [*self.per_source, *caches, self.labels, self.departed, self.forgotten, self.endpoints]
 
     def source_names(self) -> set[str]:
         return set().union(*(table.values("source") for table in self.public))

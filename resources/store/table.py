@@ -118,6 +118,11 @@ class Table:
             (merge.when_not_matched_by_source_delete(replacing) if replacing else merge).execute(data)
         return None
 
+    def replace(self, where: str, rows: list[Row]) -> None:
+        """Makes `rows` the only ones that match `where`, which they must all do."""
+        with self._lock():
+            self.upsert(rows, replacing=where) if self.count(where) else self.append(rows)
+
     def update(self, where: str, **values: object) -> None:
         if self.count(where):
             with self.commit() as lance:

@@ -1,5 +1,6 @@
-"""Stand-ins for an embedding model: one in process, and one behind an OpenAI-style server on loopback."""
+"""Stand-ins for an embedding model and an LLM: in process, and behind an OpenAI-style server on loopback."""
 
+import hashlib
 import json
 import re
 import threading
@@ -10,7 +11,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import numpy as np
 
 from noesis_assets.domain.errors import ModelError
+from noesis_assets.domain.spending import Price
 from noesis_assets.resources.embedder.base import Embedded
+from noesis_assets.resources.llm import Reply
 
 
 def vector_of(text, model="counting", width=32):
@@ -23,6 +26,7 @@ def vector_of(text, model="counting", width=32):
 
 class CountingEmbedder:
     concurrency = 1
+    price = Price(1e-6)
 
     def __init__(self, name="counting", width=32, batch_size=40):
         self.name, self.width, self.batch_size = name, width, batch_size
@@ -31,6 +35,9 @@ class CountingEmbedder:
 
     def prepare(self):
         pass
+
+    def count_tokens(self, texts):
+        return len(texts)
 
     def embed(self, texts):
         if self.batches_left is not None:
@@ -41,8 +48,38 @@ class CountingEmbedder:
         return Embedded(np.stack([vector_of(text, self.name, self.width) for text in texts]), len(texts))
 
 
+def reply_to(prompt):
+    """Any change in the prompt changes it, so no cascade stops early. It repeats words in capitals."""
+    markers = " ".join(sorted(set(re.findall(r"\bMARK\w+", prompt))))
+    return f"Summary {hashlib.sha256(prompt.encode()).hexdigest()[:16]} {markers}".strip()
+
+
+class CountingLlm:
+    price = Price(1e-6, 2e-6)
+    max_output_tokens = 50
+
+    def __init__(self, name="writer", concurrency=1):
+        self.name, self.concurrency = name, concurrency
+        self.prompts = []  # those that were answered
+        self.fails = lambda prompt: False
+
+    def prepare(self):
+        pass
+
+    def count_tokens(self, prompt):
+        return len(prompt) // 4
+
+    def write(self, prompt):
+        if self.fails(prompt):
+            raise ModelError("The LLM is down.")
+        self.prompts.append(prompt)
+        return Reply(reply_to(prompt), self.count_tokens(prompt), 10)
+
+
 class ModelServer(ThreadingHTTPServer):
     """`respond(inputs)` may return a status and headers to fail with; `tamper(items)` alters a reply."""
+
+    request_queue_size = 64
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -52,6 +89,8 @@ class ModelServer(ThreadingHTTPServer):
         self.respond = lambda inputs: None
         self.tamper = lambda items: items
         self.width = 32
+        self.prompts = []
+        self.choice = lambda prompt: (reply_to(prompt), "stop")
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
 
@@ -59,10 +98,12 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         server = self.server
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        inputs = body["input"]
+        inputs = body["input"] if "input" in body else [body["messages"][0]["content"]]
         server.requests.append((time.monotonic(), inputs))
         if failure := server.respond(inputs):
             return self._send(*failure, {"error": {"message": f"cannot take {inputs[0]}"}})
+        if "messages" in body:
+            return self._chat(body["model"], inputs[0])
         server.texts += inputs
         items = [
             {
@@ -74,6 +115,14 @@ class _Handler(BaseHTTPRequestHandler):
         ]
         usage = {"prompt_tokens": 10 * len(inputs), "total_tokens": 10 * len(inputs)}
         reply = {"object": "list", "model": body["model"], "data": server.tamper(items), "usage": usage}
+        return self._send(200, {}, reply)
+
+    def _chat(self, model, prompt):
+        self.server.prompts.append(prompt)
+        text, ending = self.server.choice(prompt)
+        choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": ending}
+        usage = {"prompt_tokens": len(prompt) // 4, "completion_tokens": 10}
+        reply = {"id": "0", "object": "chat.completion", "model": model, "choices": [choice], "usage": usage}
         return self._send(200, {}, reply)
 
     def _send(self, status, headers, reply):

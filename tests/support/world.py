@@ -23,7 +23,7 @@ from noesis_assets.stages.labels import relabel
 from noesis_assets.stages.pipeline import STAGES, run_stage
 from noesis_assets.stages.workspace import Workspace
 from noesis_assets.syncing.sync import sync
-from tests.support.models import CountingEmbedder
+from tests.support.models import CountingEmbedder, CountingLlm
 
 SHARED_CONVERTER = Converter()  # a worker takes seconds to start
 
@@ -39,8 +39,10 @@ class World:
         self.root.mkdir(exist_ok=True)
         self.home.mkdir(exist_ok=True)
         self.model = CountingEmbedder()  # with None, the settings decide
+        self.llm = None
         self.converter = SHARED_CONVERTER
-        self.settings = {"sources": {"docs": {"location": str(self.root)}}}
+        # Off, so that a test of chunks counts only chunks. The `coded` fixture turns them on.
+        self.settings = {"sources": {"docs": {"location": str(self.root)}}, "summaries": {"enabled": False}}
         self._stores = {}
         self.configure()
 
@@ -68,7 +70,7 @@ class World:
         (self.root / path).unlink()
 
     def workspace(self):
-        workspace = Workspace(Home(self.home), embedder=self.model)
+        workspace = Workspace(Home(self.home), embedder=self.model, llm=self.llm)
         workspace.converter = self.converter
         return workspace
 
@@ -105,8 +107,26 @@ class World:
     def json(self, *arguments, status=0):
         return json.loads(self.cli(*arguments, "--json", status=status).stdout)
 
-    def search(self, query, by="keyword", k=50, **filters):
-        return search(self.workspace(), query, k, by, Filters(**filters)).hits
+    def llm_calls(self, *targets, **flags):
+        """Syncs completely, and returns how many prompts the LLM was given."""
+        before = len(self.llm.prompts)
+        report = self.sync(*targets, **flags)
+        assert report.complete, report.problems
+        assert report.counts["llm_calls"] == len(self.llm.prompts) - before
+        return len(self.llm.prompts) - before
+
+    def summaries(self):
+        """By symbol's name, or by path."""
+        return {row["name"] or row["path"]: row for row in self.store.summaries.rows()}
+
+    def edges(self, kind):
+        names = {row["symbol_id"]: row["name"] for row in self.store.symbols.rows()}
+        return {
+            (names[e["from_id"]], names[e["to_id"]]) for e in self.store.edges.rows() if e["kind"] == kind
+        }
+
+    def search(self, query, by="keyword", k=50, kind="chunk", **filters):
+        return search(self.workspace(), query, k, by, Filters(**filters), kind).hits
 
     def found(self, query, **options):
         return sorted({hit.path for hit in self.search(query, **options)})
@@ -132,12 +152,15 @@ class World:
 
     def content(self):
         """Every public row, without what may differ between two builds."""
-        by_chance = {"doc_id", "chunk_id", "tags", "category", "doc_type"}
+        by_chance = {"doc_id", "chunk_id", "tags", "category", "doc_type", "declared_in"}
         paths = {row["doc_id"]: row["path"] for row in self.store.manifest.rows()}
         content = {}
         for table in self.store.public:
             rows = table.rows()
-            assert all(paths.get(row["doc_id"]) == row["path"] for row in rows), f"orphans in {table.name}"
+            owned = (row for row in rows if row.get("doc_id"))
+            assert all(paths.get(row["doc_id"]) == row["path"] for row in owned), f"orphans in {table.name}"
+            for row in rows if table is self.store.symbols else ():
+                row["fingerprint"] = bool(row["fingerprint"])  # it covers the doc_id
             content[table.name] = sorted(
                 repr({k: v for k, v in row.items() if k not in by_chance}) for row in rows
             )
@@ -149,6 +172,7 @@ class World:
             clean = World(folder)
             clean.converter = self.converter
             clean.model = self.model and CountingEmbedder(self.model.name, self.model.width)
+            clean.llm = self.llm and CountingLlm(self.llm.name)
             clean.configure(**self.settings | {"store": {}})
             assert clean.sync().complete
             return clean.content()

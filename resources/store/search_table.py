@@ -1,4 +1,4 @@
-"""The chunks table, with its keyword index and the model that its vectors came from."""
+"""The tables that are searched, each with a keyword index and the model that its vectors came from."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
@@ -8,12 +8,14 @@ import pyarrow as pa
 from lancedb.index import FTS
 from numpy.typing import NDArray
 
+from noesis_assets.config.settings import recordable
+from noesis_assets.domain.states import Mode
+from noesis_assets.resources.store.sql import equals
 from noesis_assets.resources.store.table import Table
 
 Vector = NDArray[np.float32]
-VectorBatch = tuple[Sequence[str], Sequence[Vector]]  # chunk ids and their vectors
+VectorBatch = tuple[Sequence[str], Sequence[Vector]]  # row ids and their vectors
 
-UNRECORDED = "unrecorded"  # stands for an endpoint whose address may hold a credential
 _INCOMING, _RETIRED = "incoming", "retired"
 # ICU finds the words in Chinese and Japanese. "IT" and "will" are words too, and so is a SHA-512.
 _KEYWORDS = FTS(base_tokenizer="icu/split", remove_stop_words=False, stem=True, max_token_length=130)
@@ -26,8 +28,7 @@ class ModelRecord(NamedTuple):
 
     @property
     def metadata(self) -> dict[str, str]:
-        has_secret = "@" in self.api_base or "?" in self.api_base
-        return {"noesis:model": self.name, "noesis:api_base": UNRECORDED if has_secret else self.api_base}
+        return {"noesis:model": self.name, "noesis:api_base": recordable(self.api_base)}
 
 
 def model_of(lance: Any) -> ModelRecord | None:
@@ -38,7 +39,13 @@ def model_of(lance: Any) -> ModelRecord | None:
     return ModelRecord(notes["noesis:model"], field.type.list_size, notes.get("noesis:api_base", ""))
 
 
-class ChunkTable(Table):
+class SearchTable(Table):
+    wants_vector: str  # a filter
+
+    @property
+    def lacks_vector(self) -> str:
+        return f"({self.wants_vector}) AND vector IS NULL"
+
     def model(self) -> ModelRecord | None:
         """None until the first vectors are published."""
         return self.read(model_of)
@@ -47,13 +54,13 @@ class ChunkTable(Table):
         return bool(self.read(lambda lance: lance.search().where("vector IS NOT NULL").limit(1).to_list()))
 
     def set_vectors(self, batch: VectorBatch, column: str = "vector") -> None:
-        """A chunk that has gone meanwhile is passed over. An id always stands for the same text."""
+        """A row that has gone meanwhile is passed over. An id always stands for the same text."""
         ids, vectors = batch
         if ids:
             floats = pa.FixedSizeListArray.from_arrays(np.concatenate(vectors), len(vectors[0]))
             with self.commit() as lance:
-                data = pa.table({"chunk_id": ids, column: floats})
-                lance.merge_insert("chunk_id").when_matched_update_all().execute(data)
+                data = pa.table({self.key: ids, column: floats})
+                lance.merge_insert(self.key).when_matched_update_all().execute(data)
 
     def switch_model(self, model: ModelRecord, vectors: Iterable[VectorBatch]) -> None:
         """Fills a second column, then swaps it with `vector`, model and all, in one commit."""
@@ -99,3 +106,11 @@ class ChunkTable(Table):
             self.drop_spare_columns()
             self.build_keyword_index()
             super().scrub()
+
+
+class ChunkTable(SearchTable):
+    wants_vector = equals("mode", Mode.RAG)
+
+
+class SummaryTable(SearchTable):
+    wants_vector = "(NOT stale OR vector IS NOT NULL)"  # none is bought for a text that is to be replaced

@@ -1,0 +1,1 @@
+"""The outlines of a source's files, linked into symbols and the edges between them."""

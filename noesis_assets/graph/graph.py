@@ -1,0 +1,122 @@
+"""A source's symbols and edges."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from noesis_assets.domain.hashing import digest
+from noesis_assets.graph.build_files import BuildFacts
+from noesis_assets.graph.entities import Entity, Unit
+from noesis_assets.graph.linking import Linker
+from noesis_assets.graph.modules import Modules
+from noesis_assets.graph.resolver import Resolver
+from noesis_assets.parsing.chains import JOINT, MODULE
+from noesis_assets.parsing.languages import Family, language_of
+from noesis_assets.parsing.outline import BASE, FILE, IMPORT, NAMESPACE, SYMBOL_KINDS, Call, Declaration
+
+CONTAINS, CALLS, INHERITS, INCLUDES, IMPORTS = "contains", "calls", "inherits", "includes", "imports"
+
+
+class Symbol(NamedTuple):
+    symbol_id: str
+    kind: str
+    name: str
+    sites: list[tuple[str, int]]  # paths and declarations: its definition first, then the others
+
+
+class Edge(NamedTuple):
+    from_id: str
+    to_id: str
+    kind: str
+
+
+def file_id(source: str, path: str) -> str:
+    return digest(source, path)
+
+
+class Graph:
+    """It depends on the files' declarations alone. A file's edges also depend on that file's calls."""
+
+    def __init__(self, source: str, files: dict[str, list[Declaration]], facts: BuildFacts) -> None:
+        self._source = source
+        self._units = {
+            path: Unit(path, language) for path in sorted(files) if (language := language_of(path))
+        }
+        self._resolver = Resolver(Modules(self._units, facts))
+        linker = Linker(self._resolver)
+        for path, unit in self._units.items():
+            linker.add(unit, files[path])
+        linker.finish()
+        self._merged = linker.merged
+        self._ids: dict[Entity, str] = {}
+        self.symbols: list[Symbol] = [
+            symbol for unit in self._units.values() for symbol in self._symbols_of(unit)
+        ]
+
+    def edges_of(self, path: str, calls: Iterable[Call]) -> set[Edge]:
+        """Those that this file's code gives rise to."""
+        unit = self._units[path]
+        edges = set(self._structure(unit))
+        for caller, chain, arguments in calls:
+            scope = unit.entities[caller]
+            from_id = (
+                self._ids.get(scope) if scope.kind != FILE and scope.unit is unit else self._file_id(unit)
+            )
+            if from_id and (callee := self._resolver.callee(chain, arguments, scope, unit)):
+                edges.add(Edge(from_id, self._ids[self._merged.get(callee, callee)], CALLS))
+        return edges
+
+    def _file_id(self, unit: Unit) -> str:
+        return file_id(self._source, unit.path)
+
+    def _symbols_of(self, unit: Unit) -> Iterator[Symbol]:
+        yield Symbol(self._file_id(unit), FILE, unit.path, [(unit.path, 0)])
+        repeats: Counter[tuple[str, str, str]] = Counter()
+        for index, entity in enumerate(unit.entities):
+            is_own = index and entity.unit is unit and entity.index == index
+            if is_own and entity.kind in SYMBOL_KINDS and entity not in self._merged:
+                key = entity.kind, _qualified_name(entity), entity.declared.shape
+                repeats[key] += 1
+                self._ids[entity] = digest(self._source, unit.path, *key, repeats[key])
+                sites = [(site.unit.path, site.index) for site in (entity, *entity.declarations)]
+                yield Symbol(self._ids[entity], entity.kind, key[1], sites)
+
+    def _structure(self, unit: Unit) -> Iterator[Edge]:
+        own_id, ids = self._file_id(unit), self._ids
+        for entity in unit.entities[1:]:
+            parent = entity.parent
+            if entity in ids:
+                if parent in ids and entity.unit is unit:
+                    yield Edge(ids[parent], ids[entity], CONTAINS)
+                if parent not in ids or parent.unit is not unit or parent.kind == NAMESPACE:
+                    yield Edge(own_id, ids[entity], CONTAINS)
+            elif entity.kind == BASE and parent in ids and (base := self._resolver.base(entity)):
+                yield Edge(ids[parent], ids[base], INHERITS)
+            elif entity.kind == IMPORT:
+                kind = INCLUDES if unit.language.family is Family.C else IMPORTS
+                yield from (
+                    Edge(own_id, self._file_id(u), kind) for u in self._imported(entity) if u is not unit
+                )
+
+    def _imported(self, entity: Entity) -> list[Unit]:
+        unit, chain, resolver = entity.unit, entity.declared.value, self._resolver
+        family, scope = unit.language.family, unit.entities[entity.declared.parent]
+        if family in (Family.C, Family.GO):
+            found = resolver.modules.find(unit, chain[1:])
+            return (
+                [] if not found else resolver.modules.package_files(found) if family is Family.GO else [found]
+            )
+        target = resolver.one(resolver.evaluate(chain, scope, unit), unit)
+        if chain.startswith(MODULE) and not (target and target.kind == FILE):  # the module that is named
+            target = resolver.one(resolver.evaluate(chain.partition(JOINT)[0], scope, unit), unit)
+        return [target.unit] if target and not (family is Family.JAVA and target.kind == NAMESPACE) else []
+
+
+def _qualified_name(entity: Entity) -> str:
+    separator, parts = entity.unit.language.separator, []
+    for scope in entity.outwards():
+        parts.append(scope.name)
+        if scope.declared.owner and scope.parent and scope not in scope.parent.named(scope.name):
+            # Its class is not in the source, so it goes by what was written.
+            parts.append(scope.declared.owner.strip(":?").partition("<")[0].replace(JOINT, separator))
+    return separator.join(filter(None, reversed(parts)))

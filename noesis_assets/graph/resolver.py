@@ -1,0 +1,268 @@
+"""Following a chain to what it names. Where more than one thing could be meant, the answer is nothing."""
+
+from collections.abc import Callable, Hashable
+from functools import lru_cache
+from typing import Any, NamedTuple, TypeVar
+
+from noesis_assets.graph.entities import Entity, Unit, nearest
+from noesis_assets.graph.modules import Modules
+from noesis_assets.parsing import chains
+from noesis_assets.parsing.chains import ARROW, CALL, GLOBAL, INDEX, JOINT, MODULE, SUPER, THIS, TYPE
+from noesis_assets.parsing.languages import Family
+from noesis_assets.parsing.outline import (
+    ALIAS,
+    BASE,
+    CLASS,
+    CONSTRUCTORS,
+    FILE,
+    FUNCTION,
+    IMPORT,
+    NAMESPACE,
+    VARIABLE,
+    WILDCARD,
+)
+
+T = TypeVar("T")
+
+_IMPLICIT_THIS = (Family.C, Family.JAVA)
+_OVERLOADS = (Family.C, Family.JAVA)
+_ITEM_GETTERS = {"get", "at", "front", "back", "top", "value"}
+_DEEPEST = 40  # aliases, bases and wildcards followed for one name
+
+
+class Container(NamedTuple):
+    """A template from outside the source, such as a vector or a smart pointer, around a class of ours."""
+
+    item: "Found"
+
+
+Found = list[Any]  # entities, or one container; several only for overloads and rivals
+
+
+class Resolver:
+    def __init__(self, modules: Modules) -> None:
+        self.modules = modules
+        self.included_by = lru_cache(maxsize=512)(self._included_by)
+        self._includes: dict[Unit, list[Unit]] = {}
+        self._known: dict[Hashable, Found] = {}
+        self._active: set[Hashable] = set()
+        self._cuts = 0
+
+    def forget(self) -> None:
+        """Call this when scopes have gained members."""
+        self._known.clear()
+
+    def evaluate(self, chain: str, scope: Entity, unit: Unit) -> Found:
+        if not chain:
+            return []
+        head, *steps = chain.split(JOINT)
+        if head.startswith(MODULE) and steps and unit.language.family is Family.PYTHON:
+            # A folder need not have an __init__.py for its modules to be imported.
+            found = self._first(f"{head}{'' if head.endswith('.') else '.'}{steps[0]}", scope, unit)
+            if found and not self._first(head, scope, unit):
+                return self._follow(found, steps[1:], unit)
+        return self._follow(self._first(head, scope, unit), steps, unit)
+
+    def one(self, found: Found, unit: Unit) -> Entity | None:
+        """Of rivals in different files, the one nearest to `unit`, as with a port's own version."""
+        if len(found) > 1:
+            found = nearest(unit.path, ((entity.unit.path, entity) for entity in found))
+        return found[0] if len(found) == 1 and isinstance(found[0], Entity) else None
+
+    def callee(self, chain: str, arguments: int, scope: Entity, unit: Unit) -> Entity | None:
+        """Calling a class is calling its constructor, if one fits."""
+        found = [entity for entity in self.evaluate(chain, scope, unit) if isinstance(entity, Entity)]
+        if any(entity.kind == FUNCTION for entity in found):
+            return self.one(_fitting(found, arguments, unit), unit)
+        called = self.one(found, unit)
+        if called and called.kind == FILE:  # a module that exports one function
+            called = self.one(self._member(called, "default", unit), unit)
+        if not called or called.kind != CLASS:
+            return called if called and called.kind == FUNCTION else None
+        constructors = [c for name in (called.name, *CONSTRUCTORS) for c in called.named(name)]
+        return self.one(_fitting(constructors, arguments, unit), unit) or called
+
+    def bases(self, entity: Entity) -> list[Entity]:
+        def find() -> Found:
+            found = (self.base(base) for base in entity.named("") if base.kind == BASE)
+            return [base for base in found if base]
+
+        return self._once((entity, BASE), find)
+
+    def base(self, declared: Entity) -> Entity | None:
+        written_in = declared.unit.entities[declared.declared.parent]
+        scope = written_in.parent if written_in.kind == CLASS and written_in.parent else written_in
+        found = self.one(self.evaluate(declared.declared.value, scope, declared.unit), declared.unit)
+        return found if found and found.kind == CLASS and found is not declared.parent else None
+
+    def includes(self, unit: Unit) -> list[Unit]:
+        if unit not in self._includes:
+            named = (entity.declared.value[1:] for entity in unit.entities if entity.kind == IMPORT)
+            self._includes[unit] = list(filter(None, (self.modules.find(unit, name) for name in named)))
+        return self._includes[unit]
+
+    def _included_by(self, unit: Unit) -> set[Unit]:
+        seen, waiting = {unit}, [unit]
+        while waiting:
+            new = set(self.includes(waiting.pop())) - seen
+            seen |= new
+            waiting += new
+        return seen
+
+    def _once(self, key: Hashable, find: Callable[[], Found]) -> Found:
+        """An answer that met a cycle is not kept, since it depends on where the cycle was entered."""
+        if key in self._known:
+            return self._known[key]
+        if key in self._active or len(self._active) > _DEEPEST:
+            self._cuts += 1
+            return []
+        cuts = self._cuts
+        self._active.add(key)
+        found = find()
+        self._active.remove(key)
+        if cuts == self._cuts:
+            self._known[key] = found
+        return found
+
+    def _first(self, step: str, scope: Entity, unit: Unit) -> Found:
+        is_rust = unit.language.family is Family.RUST
+        if step == GLOBAL:
+            return [unit.entities[0]]
+        if step.startswith(TYPE):
+            name, argument = chains.type_parts(step)
+            found = [
+                e for e in self.evaluate(name, scope, unit) if not isinstance(e, Entity) or e.kind != FUNCTION
+            ]
+            if not found and name == next((s.name for s in scope.outwards() if s.kind == CLASS), None):
+                return self._first(THIS, scope, unit)
+            item = self.evaluate(argument, scope, unit) if not found else []
+            return [Container(item)] if item else found
+        if step.startswith(MODULE) or (is_rust and step == "crate"):
+            return self._module(unit, step.removeprefix(MODULE))
+        if step == SUPER and is_rust:
+            return self._above(next(s for s in scope.outwards() if s.kind in (NAMESPACE, FILE)))
+        if step in (THIS, SUPER):
+            own = [s for s in scope.outwards() if s.kind == CLASS][:1]
+            return self.bases(own[0])[:1] if own and step == SUPER else own
+        return self._plain_name(step, scope, unit)
+
+    def _plain_name(self, name: str, scope: Entity, unit: Unit) -> Found:
+        found = self._lookup(name, scope, unit, strict=True)
+        if found is None and unit.language.family is Family.C:
+            # A header that we could not find or read may declare it.
+            found = self._lookup(name, scope, unit, strict=False)
+        if found is None and unit.language.family is Family.RUST:
+            return self._module(unit, f"::{name}")
+        return found or []
+
+    def _module(self, unit: Unit, name: str) -> Found:
+        found = self._once((unit, name), lambda: [self.modules.find(unit, name)])
+        if not found or not found[0]:
+            return []
+        is_package = unit.language.family is Family.GO
+        return list(found[0].entities[is_package : is_package + 1])
+
+    def _above(self, module: Entity) -> Found:
+        return [module.parent] if module.parent else self._module(module.unit, SUPER)
+
+    def _follow(self, found: Found, steps: list[str], unit: Unit) -> Found:
+        for step in steps:
+            if not found:
+                break
+            if isinstance(found[0], Container):
+                found = found[0].item if step in (ARROW, INDEX) or step in _ITEM_GETTERS else []
+            elif step == CALL:
+                results = [self._value(e) if e.kind == FUNCTION else [e] for e in found]
+                found = results[0] if all(result == results[0] for result in results) else []
+            elif step not in (ARROW, INDEX):
+                holder = self.one(found, unit)
+                if holder and holder.kind == FUNCTION:  # a property
+                    holder = self.one(self._value(holder), unit)
+                found = self._member(holder, step, unit) if holder else []
+        return found
+
+    def _lookup(self, name: str, scope: Entity, unit: Unit, strict: bool) -> Found | None:
+        """None if nothing has that name; empty if what has it leads nowhere."""
+        family = unit.language.family
+        for outer in scope.outwards():
+            if outer.members and (outer.kind != CLASS or family in _IMPLICIT_THIS or outer is scope):
+                named = self._named(outer, name, unit, strict)
+                # In its class, a constructor's name means the class.
+                if named and not (outer.kind == CLASS and outer.name == name):
+                    return self._meaning(named)
+        return None
+
+    def _member(self, holder: Entity, name: str, unit: Unit) -> Found:
+        family = holder.unit.language.family
+        if name == SUPER and family is Family.RUST:
+            return self._above(holder)
+        named = self._named(holder, name, unit, True) or self._named(holder, name, unit, False)
+        found = self._meaning(named)
+        if not found and holder.kind == FILE and family is Family.PYTHON:
+            return module.entities[:1] if (module := self.modules.submodule(holder.unit, name)) else []
+        return found
+
+    def _named(self, scope: Entity, name: str, unit: Unit, strict: bool) -> list[Entity]:
+        """The scope's own members, else those of its bases, else those that a wildcard brings in."""
+        own = scope.named(name)
+        if own and scope.kind != CLASS:
+            own = self._visible(own, unit, strict)
+        if own or not (scope.kind == CLASS or scope.named(WILDCARD)):
+            return own
+
+        def inherited() -> Found:
+            for base in self.bases(scope) if scope.kind == CLASS else ():
+                if found := self._named(base, name, unit, strict):
+                    return found
+            opened = dict.fromkeys(
+                holder
+                for wildcard in self._visible(scope.named(WILDCARD), unit, True)
+                for holder in self._value(wildcard)
+                if isinstance(holder, Entity)
+            )
+            return list(
+                dict.fromkeys(e for holder in opened for e in self._named(holder, name, unit, strict))
+            )
+
+        return self._once((scope, name, unit if scope.kind != CLASS else None, strict), inherited)
+
+    def _visible(self, named: list[Entity], unit: Unit, strict: bool) -> list[Entity]:
+        if unit.language.family is not Family.C:
+            own = [entity for entity in named if entity.declared.private and entity.unit is unit]
+            return own or [entity for entity in named if not entity.declared.private]
+        if not strict:
+            return [
+                entity for entity in named if entity.kind in (CLASS, FUNCTION) and not entity.declared.private
+            ]
+        seen = self.included_by(unit)
+        return [
+            entity
+            for entity in named
+            if entity.unit in seen
+            or entity.kind == NAMESPACE
+            or any(d.unit in seen for d in entity.declarations)
+        ]
+
+    def _meaning(self, named: list[Entity]) -> Found:
+        symbols = [entity for entity in named if entity.kind not in (VARIABLE, ALIAS, IMPORT)]
+        if symbols or not named:
+            return symbols
+        values = [value for entity in named if (value := self._value(entity))]
+        return values[0] if values and all(value == values[0] for value in values) else []
+
+    def _value(self, entity: Entity) -> Found:
+        """What a variable holds, an alias stands for, or a function returns."""
+        written_in = entity if entity.kind == FUNCTION else entity.unit.entities[entity.declared.parent]
+        return self._once(entity, lambda: self.evaluate(entity.declared.value, written_in, entity.unit))
+
+
+def _fitting(functions: list[Entity], arguments: int, unit: Unit) -> list[Entity]:
+    functions = [function for function in functions if function.kind == FUNCTION]
+    if unit.language.family not in _OVERLOADS or unit.language.name == "C":
+        return functions
+    arguments = max(arguments, 0)
+    return [
+        function
+        for function in functions
+        if any(f.declared.least <= arguments <= f.declared.most for f in (function, *function.declarations))
+    ]

@@ -1,0 +1,1 @@
+"""One source file into its outline: what it declares, what it calls, and where its symbols lie."""

@@ -1,0 +1,78 @@
+"""Hard caps on a run and on a day.
+
+The most that a request can cost is charged before it is sent, and the rest is given back afterwards. So
+neither requests in flight, nor other processes, nor a kill can take spending past a cap.
+"""
+
+import math
+import threading
+from collections.abc import Callable
+from datetime import UTC, date, datetime
+from typing import TypeVar
+
+from noesis_assets.config.settings import BudgetSettings
+from noesis_assets.domain.errors import ModelError, OverBudget, TimedOut
+from noesis_assets.domain.spending import Caps, Spend
+from noesis_assets.resources.store.ledger import Ledger
+
+T = TypeVar("T")
+
+_RUN_CAPS = {"llm_calls": "--max-llm-calls", "tokens": "--max-tokens", "usd": "--max-cost"}
+
+
+class Budget:
+    """Without a ledger, the day is neither capped nor charged."""
+
+    def __init__(self, ledger: Ledger | None, settings: BudgetSettings) -> None:
+        self._run_caps = Caps()
+        self.unpriced: set[str] = set()  # the models that were called although no price is known
+        self._ledger = ledger
+        tokens = math.inf if settings.tokens_per_day is None else settings.tokens_per_day
+        self._day_caps = Caps(tokens=tokens, usd=settings.usd_per_day)
+        self._spent = Spend()
+        self._in_flight = 0
+        self._turn = threading.Condition()
+
+    def start_run(self, caps: Caps) -> None:
+        self._run_caps, self._spent = caps, Spend()
+
+    def pay(self, most: Spend, request: Callable[[], tuple[T, Spend]]) -> tuple[T, Spend]:
+        """Makes the request, which returns what it really cost, or raises OverBudget. Thread-safe."""
+        day = self._reserve(most)
+        cost = most
+        try:
+            result, reported = request()
+            cost = reported if reported.tokens else most  # some servers report no usage
+            return result, cost
+        except ModelError as error:
+            if not isinstance(error, TimedOut):  # that one may have been answered, and billed
+                cost = Spend(most.llm_calls)
+            raise
+        finally:
+            self._settle(day, cost + -most)
+
+    def _reserve(self, most: Spend) -> date:
+        with self._turn:
+            while True:
+                day = datetime.now(UTC).date()
+                if cap := self._run_caps.broken_by(self._spent, most):
+                    refusal = f"The run has reached its {_RUN_CAPS[cap]}; sync again to go on."
+                elif self._ledger and (cap := self._ledger.charge(day, most, self._day_caps)):
+                    refusal = (
+                        f"Today's budget.{cap}_per_day is reached; raise it, or sync after midnight UTC."
+                    )
+                else:
+                    self._spent += most
+                    self._in_flight += 1
+                    return day
+                if not self._in_flight:
+                    raise OverBudget(refusal)
+                self._turn.wait()
+
+    def _settle(self, day: date, correction: Spend) -> None:
+        with self._turn:
+            self._spent += correction
+            self._in_flight -= 1
+            self._turn.notify_all()
+            if self._ledger:
+                self._ledger.charge(day, correction, Caps())

@@ -1,0 +1,133 @@
+"""The two summary stages: functions, classes and namespaces; then files, folders and the source."""
+
+from collections.abc import Collection, Iterable
+
+from noesis_assets.config.settings import EXTRACTIVE
+from noesis_assets.config.source import Source, SyncOptions
+from noesis_assets.domain.errors import Overtaken, WrongModel
+from noesis_assets.domain.hashing import digest_set
+from noesis_assets.domain.results import Problem, StageResult
+from noesis_assets.resources.store.sql import equals, one_of
+from noesis_assets.resources.store.store import Store
+from noesis_assets.resources.store.table import Row
+from noesis_assets.stages.journal import Journal
+from noesis_assets.stages.llm_calls import LlmCalls
+from noesis_assets.stages.llm_choice import note_endpoint, writer_to_use
+from noesis_assets.stages.summary_causes import entry_for
+from noesis_assets.stages.summary_plan import Change, SummaryPlan
+from noesis_assets.stages.workspace import Workspace
+from noesis_assets.summaries.nodes import ANALYSIS, SYMBOL_LEVELS, TREE_LEVELS, Node
+
+
+def reconcile_symbol_summaries(
+    workspace: Workspace, source: Source, options: SyncOptions, journal: Journal
+) -> StageResult:
+    here = equals("source", source.name)
+    tables = workspace.store.symbols, workspace.store.analyses, workspace.store.summaries
+    if not any(table.count(f"{here} AND {one_of('kind', SYMBOL_LEVELS)}") for table in tables):
+        return StageResult(version=digest_set([]))
+    return _Stage(workspace, source.name, SYMBOL_LEVELS, journal).run(options)
+
+
+def reconcile_file_summaries(
+    workspace: Workspace, source: Source, options: SyncOptions, journal: Journal
+) -> StageResult:
+    return _Stage(workspace, source.name, TREE_LEVELS, journal).run(options)
+
+
+class _Stage:
+    """First publishes all that is free and marks the rest stale. Only then does it pay, level by level."""
+
+    def __init__(self, workspace: Workspace, source: str, levels: Collection[str], journal: Journal) -> None:
+        self._workspace = workspace
+        self._store = workspace.store
+        self._source = source
+        self._levels = levels
+        self._journal = journal
+        self._writer = writer_to_use(workspace)
+        self._plan = SummaryPlan(workspace, source, self._writer)
+        self._names = {node_id: row["name"] or row["path"] for node_id, row in self._plan.rows.items()}
+        self._result = StageResult()
+        self._result.counts.update(written=0, llm_calls=0, llm_tokens=0)
+
+    def run(self, options: SyncOptions) -> StageResult:
+        result, calls = self._result, LlmCalls(self._workspace, self._writer, self._result)
+        try:
+            self._reconcile(calls, trusting=not options.rehash)
+        except Overtaken:
+            result.problems.append(Problem(self._source, "", "its summaries wait for the next sync"))
+        if isinstance(calls.error, WrongModel):
+            raise calls.error
+        rows = [row for row in self._own_rows() if row["kind"] != ANALYSIS]
+        stale = sum(row["stale"] for row in rows)
+        if calls.error:
+            result.problems = [Problem(self._source, "", str(calls.error), detail=calls.error.detail)]
+        result.counts.update(summaries=len(rows), stale=stale)
+        result.version = digest_set(f"{row['summary_id']} {row['stale']}" for row in rows)
+        return result
+
+    def _own_rows(self) -> list[Row]:
+        return [row for row in self._plan.rows.values() if row["kind"] in self._levels]
+
+    def _reconcile(self, calls: LlmCalls, trusting: bool) -> None:
+        plan, is_first = self._plan, self._levels is SYMBOL_LEVELS
+        waves = plan.inputs.symbol_waves() if is_first else plan.inputs.tree_waves()
+        if self._writer != EXTRACTIVE:
+            _restore_replies(self._store, plan.published_replies)
+        free = LlmCalls(self._workspace, self._writer, self._result, may_pay=False)
+        orphans = plan.drop_others(waves, self._levels)
+        self._publish_all(plan.changes(waves, free, trusting), orphans)
+        due = [[node for node in wave if plan.rows[node.node_id]["stale"]] for wave in waves]
+        if any(due):
+            if is_first:
+                self._mark_tree_stale(free)
+            note_endpoint(self._workspace, self._writer)
+            self._pay(waves, sum(map(len, due)), calls)
+
+    def _pay(self, waves: list[list[Node]], total: int, calls: LlmCalls) -> None:
+        with self._workspace.progress("Summarizing", total) as advance:
+            for changes in self._plan.changes(waves, calls, advance=advance):
+                self._publish(changes)
+
+    def _mark_tree_stale(self, free: LlmCalls) -> None:
+        """The levels above would otherwise pass for current while this stage waits for the LLM."""
+        pages = self._plan.changes(self._plan.inputs.tree_waves(), free)
+        ids = [
+            c.node.node_id for page in pages for c in page if c.old and c.new["stale"] and not c.old["stale"]
+        ]
+        self._store.summaries.update(one_of("node_id", ids), stale=True)
+
+    def _publish_all(self, pages: Iterable[list[Change]], orphans: set[str]) -> None:
+        """Gathers the waves, so that a small edit is one commit."""
+        gathered: list[Change] = []
+        for changes in pages:
+            gathered += changes
+            if len(gathered) > 10_000:
+                self._publish(gathered)
+                gathered = []
+        self._publish(gathered, orphans)
+
+    def _publish(self, changes: list[Change], orphans: Collection[str] = ()) -> None:
+        for change in changes:
+            if change.error:
+                self._result.problems.append(
+                    Problem(self._source, change.node.path, str(change.error), detail=change.error.detail)
+                )
+            if entry := entry_for(change, self._names):
+                self._journal.note(entry)
+                self._result.counts["written"] += not change.new["stale"]
+        for table in (self._store.analyses, self._store.summaries):
+            rows = [c.new for c in changes if (c.node.kind == ANALYSIS) == (table is self._store.analyses)]
+            gone = [
+                node_id
+                for node_id in orphans
+                if node_id.endswith(ANALYSIS) == (table is self._store.analyses)
+            ]
+            if rows or gone:
+                table.replace(one_of("node_id", [*gone, *(row["node_id"] for row in rows)]), rows)
+
+
+def _restore_replies(store: Store, published: dict[str, str]) -> None:
+    """Puts back the stored replies that were lost, from the summaries that they went into."""
+    lost = published.keys() - store.replies.values("key") if published else ()
+    store.replies.append([{"key": key, "doc_id": "", "text": published[key]} for key in lost])
