@@ -15,6 +15,7 @@ import tempfile
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 
 import lancedb
@@ -38,7 +39,11 @@ def compiled_calls(root: Path, entry: dict) -> tuple[set[Place], dict[str, Place
 
     def place(cursor: Cursor) -> Place | None:
         file = cursor.location.file and Path(cursor.location.file.name).resolve()
-        return (str(file.relative_to(root)), cursor.location.line) if file and file.is_relative_to(root) else None
+        return (
+            (str(file.relative_to(root)), cursor.location.line)
+            if file and file.is_relative_to(root)
+            else None
+        )
 
     def visit(cursor: Cursor) -> None:
         for child in cursor.get_children():
@@ -47,9 +52,10 @@ def compiled_calls(root: Path, entry: dict) -> tuple[set[Place], dict[str, Place
             if child.kind not in FUNCTIONS or not child.is_definition():
                 visit(child)
                 continue
-            bodies.add(caller)
-            definitions[child.get_usr()] = caller
             for inner in child.walk_preorder():
+                if inner.kind in FUNCTIONS and inner.is_definition() and (body := place(inner)):
+                    bodies.add(body)
+                    definitions[inner.get_usr()] = body
                 target = inner.referenced if inner.kind == CursorKind.CALL_EXPR else None
                 if target is not None and target.kind in FUNCTIONS and (declared := place(target)):
                     is_named = target.kind in NAMED and not target.spelling.startswith("operator")
@@ -65,7 +71,7 @@ def compiled_calls(root: Path, entry: dict) -> tuple[set[Place], dict[str, Place
 def reference(root: Path) -> tuple[set[Place], dict[Pair, bool]]:
     """The compiled functions, and for each call its site, its target and whether that is a named one."""
     entries = {e["file"]: e for e in json.loads((root / "build/compile_commands.json").read_bytes())}
-    with ProcessPoolExecutor() as pool:
+    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
         units = list(pool.map(partial(compiled_calls, root), entries.values()))
     anywhere = {usr: place for _, definitions, _ in units for usr, place in definitions.items()}
     calls = {
@@ -81,7 +87,9 @@ def score(symbols: list[dict], edges: list[dict], bodies: set[Place], calls: dic
     at: dict[Place, str] = {}
     functions = {row["symbol_id"]: row for row in symbols if row["kind"] == "function"}
     for row in sorted(functions.values(), key=lambda row: row["start_line"] - row["end_line"]):
-        at |= {(row["path"], line): row["symbol_id"] for line in range(row["start_line"], row["end_line"] + 1)}
+        at |= {
+            (row["path"], line): row["symbol_id"] for line in range(row["start_line"], row["end_line"] + 1)
+        }
     theirs, ours = defaultdict(set), defaultdict(set)
     for (site, target), is_named in calls.items():
         # A function that we did not find keeps its place for a name, and so counts as missed.
@@ -111,7 +119,8 @@ def main() -> None:
     for kind, (ours, theirs) in score(symbols, edges, *reference(root)).items():
         if ours and theirs:
             right = len(ours & theirs)
-            print(f"{kind}: {len(theirs)} edges, precision {right / len(ours):.3f}, recall {right / len(theirs):.3f}")
+            precision, recall = right / len(ours), right / len(theirs)
+            print(f"{kind}: {len(theirs)} edges, precision {precision:.3f}, recall {recall:.3f}")
 
 
 if __name__ == "__main__":

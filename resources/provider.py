@@ -3,6 +3,7 @@
 import importlib
 import os
 import time
+import warnings
 from collections.abc import Callable
 from email.utils import parsedate_to_datetime
 from functools import cache
@@ -25,6 +26,8 @@ def load_litellm() -> Any:
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
     os.environ.setdefault("LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS", "True")
     os.environ.setdefault("LITELLM_MODE", "PRODUCTION")  # otherwise it loads any .env that it finds
+    # Its own types draw warnings from pydantic, at the first reply and at each later one.
+    warnings.filterwarnings("ignore", category=UserWarning, module="pydantic")
     litellm: Any = importlib.import_module("litellm")
     litellm.disable_hf_tokenizer_download = True
     litellm.DEFAULT_MAX_RETRIES = 0  # its OpenAI route takes `max_retries=0` for "use the default"

@@ -95,7 +95,6 @@ class Repository:
             "gc.autoDetach=false",
             "fetch",
             "--force",
-            "--prune",
             "--no-tags",
             "--no-write-fetch-head",
         )
@@ -109,7 +108,15 @@ class Repository:
                 raise
         # A server takes only a whole commit id, and some not even that.
         deepen = ["--unshallow"] if (self._folder / "shallow").exists() else []
-        self._run(*fetch, *deepen, "--", remote.url, "refs/heads/*:refs/heads/*", "refs/tags/*:refs/tags/*")
+        self._run(
+            *fetch,
+            *deepen,
+            "--prune",
+            "--",
+            remote.url,
+            "refs/heads/*:refs/heads/*",
+            "refs/tags/*:refs/tags/*",
+        )
         return self._resolve(ref, ref)
 
     def _run(self, *arguments: str) -> str:

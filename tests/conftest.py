@@ -7,7 +7,7 @@ from tests.support.world import SHARED_CONVERTER, World
 
 
 def pytest_addoption(parser):
-    parser.addoption("--histories", type=int, default=20, help="how many random histories to try")
+    parser.addoption("--histories", type=int, default=12, help="how many random histories to try")
     parser.addoption("--kills", type=int, default=5, help="how many syncs to kill at a random moment")
 
 

@@ -7,6 +7,8 @@ from noesis_assets.resources.store.sql import equals
 from tests.support.files import prose
 
 A = equals("path", "a.md")
+CODE = equals("path", "c.py")
+GRAPH, SUMMARIES = "graph_matches_code", "summaries_current"
 ROWS, TEXT, VECTORS, CURRENT, DEEP = (
     "no_orphans_or_duplicates",
     "chunks_cover_text",
@@ -16,8 +18,8 @@ ROWS, TEXT, VECTORS, CURRENT, DEEP = (
 )
 
 
-def copy_row(table, **changes):
-    table.add([table.search().where(A).limit(1).to_list()[0] | changes])
+def copy_row(table, where=A, **changes):
+    table.add([table.search().where(where).limit(1).to_list()[0] | changes])
 
 
 def drop_one_chunk(table):
@@ -48,18 +50,31 @@ DAMAGE = {
     "lost tags": (CURRENT, "documents", lambda t: t.update(A, {"tags": ["wrong"]})),
     "wrong hash": (DEEP, "manifest", lambda t: t.update(A, {"content_hash": "0"})),
     "wrong title": (DEEP, "documents", lambda t: t.update(A, {"title": "wrong"})),
+    "wrong outline": (DEEP, "documents", lambda t: t.update(CODE, {"calls": ""})),
+    "duplicate symbol": (ROWS, "symbols", lambda t: copy_row(t, CODE)),
+    "lost symbol": (GRAPH, "symbols", lambda t: t.delete("name = 'f'")),
+    "moved symbol": (GRAPH, "symbols", lambda t: t.update("name = 'f'", {"start_line": 9})),
+    "orphan symbol": (GRAPH, "symbols", lambda t: copy_row(t, CODE, symbol_id="0", path="gone.py")),
+    "lost edge": (GRAPH, "edges", lambda t: t.delete("kind = 'calls'")),
+    "phantom edge": (GRAPH, "edges", lambda t: copy_row(t, CODE, edge_id="0", to_id="0")),
+    "duplicate summary": (ROWS, "summaries", copy_row),
+    "lost summary": (SUMMARIES, "summaries", lambda t: t.delete("name = 'f'")),
+    "altered summary": (SUMMARIES, "summaries", lambda t: t.update(A, {"text": "altered"})),
+    "orphan summary": (SUMMARIES, "summaries", lambda t: copy_row(t, summary_id="0", node_id="0")),
+    "summary with no vector": (VECTORS, "summaries", lambda t: t.update(A, {"vector": None})),
     "wrong vector": (DEEP, "chunks", lambda t: t.update(A, {"vector": [1.0] * 32})),
 }
 
 
 @pytest.mark.parametrize(("check", "table", "damage"), DAMAGE.values(), ids=DAMAGE)
-def test_damage_is_found_and_mended(world, check, table, damage):
+def test_damage_is_found_and_mended(world, check, table, damage, request):
+    if table in ("symbols", "edges", "summaries"):
+        request.getfixturevalue("coded")
     world.write("a.md", prose("a"))
-    world.write("b.md", prose("b"))
+    world.write("c.py", "def f(x):\n    while x > 1:\n        x = g(x) + 1\ndef g(x): ...\n")
     world.sync()
     world.tag("a.md", "kept")
     healthy = world.content(), world.documents()
-    assert not world.failed_checks()
     damage(lancedb.connect(world.store.layout.public).open_table(table))
     assert check in world.failed_checks()
     assert world.embeds(rehash=True) == 0

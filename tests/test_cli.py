@@ -28,6 +28,7 @@ def test_first_use(served, monkeypatch):
         "removed": 0,
         "unchanged": 0,
         "left_out": {},
+        "unpriced_models": ["openai/first"],
         "embedded_texts": 4,
         "embedded_tokens": 40,
         "llm_calls": 0,

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import pytest
 
 from noesis_assets.retrieval.search import search
-from tests.support.doomed import COMMANDS, LoggingEmbedder, run_doomed
+from tests.support.doomed import COMMANDS, LoggingEmbedder, LoggingLlm, run_doomed
 from tests.support.files import paragraph, prose
 from tests.support.models import CountingEmbedder
 from tests.support.world import World
@@ -72,7 +72,21 @@ def forget(world):
     return "forget"
 
 
-EVENTS = [first_build, changes, model_change, gc, forget]
+def code_changes(world):
+    use_model(world, "first")
+    world.llm = LoggingLlm(world.model.log)
+    world.configure(summaries={})
+    world.write("watched.md", beacon("old"))
+    world.write("a.py", "from b import g\ndef f(x):\n    while x > 1:\n        x = g(x) + 1\n")
+    world.write("b.py", "def g(x): ...")
+    world.write("gone.py", "from a import f\ndef h(): f(1)")
+    world.sync()
+    world.write("b.py", "def g(x): return 1")
+    world.delete("gone.py")
+    return "sync"
+
+
+EVENTS = [first_build, changes, model_change, gc, forget, code_changes]
 
 
 @contextmanager

@@ -23,19 +23,34 @@ def data_versions(instance):
 
 def test_the_graph_and_what_each_setting_makes_stale(world):
     before = specs(world)
-    assert [[dep.asset_key.path[0] for dep in before[name].deps] for name in ASSETS] == [
-        [],
-        *([name] for name in ASSETS[:-1]),
-    ]
+    assert {name: {dep.asset_key.path[0] for dep in spec.deps} for name, spec in before.items()} == {
+        "manifest": set(),
+        "documents": {"manifest"},
+        "chunks": {"documents"},
+        "embeddings": {"chunks"},
+        "symbols": {"documents"},
+        "symbol_summaries": {"symbols"},
+        "file_summaries": {"documents", "symbol_summaries"},
+        "summary_embeddings": {"symbol_summaries", "file_summaries"},
+    }
     assert all(spec.description and spec.partitions_def.name == PARTITIONS_NAME for spec in before.values())
-    for settings, stage in [
-        ({"embedding": {"model": "openai/x"}}, "embeddings"),
-        ({"chunking": {"max_chars": 200}}, "chunks"),
+    for settings, stages in [
+        ({"embedding": {"model": "openai/x"}}, {"embeddings", "summary_embeddings"}),
+        ({"chunking": {"max_chars": 200}}, {"chunks"}),
+        ({"summaries": {}, "llm": {"model": "openai/x"}}, {"symbol_summaries", "file_summaries"}),
     ]:
         world.configure(**settings)
         after = specs(world)
-        assert [name for name in ASSETS if after[name].code_version != before[name].code_version] == [stage]
+        assert {name for name in after if after[name].code_version != before[name].code_version} == stages
         before = after
+
+
+def test_with_the_embedder_down_the_graph_and_summaries_go_ahead(served, server):
+    served.configure(summaries={}, embedding=served.settings["embedding"] | {"attempts": 1})
+    served.write("a.py", "def walrus(): ...")
+    server.respond = lambda inputs: (503, {})
+    assert not served.json("sync", status=1)["complete"]
+    assert served.found("walrus", kind="summary") == ["", "a.py"]
 
 
 def test_a_run_from_dagster_does_the_work_and_runs_the_checks(served):
@@ -49,7 +64,7 @@ def test_a_run_from_dagster_does_the_work_and_runs_the_checks(served):
         instance.add_dynamic_partitions(PARTITIONS_NAME, added)
         job = definitions.resolve_implicit_global_asset_job_def()
         run = job.execute_in_process(instance=instance, partition_key="default/docs")
-    assert [check.passed for check in run.get_asset_check_evaluations()] == [True] * 4
+    assert [check.passed for check in run.get_asset_check_evaluations()] == [True] * 6
     assert run.asset_materializations_for_node("embeddings")[0].metadata["embedded_texts"].value == 1
     assert served.found("walrus", by="vector") == ["a.md"]
     assert served.store.chunks.unindexed() == 0

@@ -40,10 +40,10 @@ def test_blank_lines_move_citations_and_cost_nothing(world, head):
     )
     world.write("a.py", head + functions)
     world.sync()
-    before = [chunk["end_line"] for chunk in world.chunks()]
+    before = [chunk["end_line"] for chunk in world.chunks() if chunk["heading"]]
     world.write("a.py", head + "\n" * 5 + functions)
     assert world.embeds() == 0
-    assert [chunk["end_line"] for chunk in world.chunks()] == [line + 5 for line in before]
+    assert [chunk["end_line"] for chunk in world.chunks()[-2:]] == [line + 5 for line in before]
     assert len(before) == 2
     world.assert_exact()
 

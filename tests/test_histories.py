@@ -16,15 +16,27 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
+from noesis_assets.domain.spending import Caps
 from noesis_assets.upkeep.tidy import collect_garbage
 from tests.support.access import denied
 from tests.support.files import paragraph
-from tests.support.models import CountingEmbedder
+from tests.support.models import CountingEmbedder, CountingLlm
 from tests.support.world import World
 
 SHARDS = 4
-PATHS = st.sampled_from(["a.md", "b.md", "it's.txt", "x/a.md", "x/c.py", "y/a.md", "y/z/d.md"])
-BLOCKS = st.sampled_from(
+PATHS = st.sampled_from(["a.md", "b.py", "it's.txt", "x/a.md", "x/c.py", "y/d.h", "y/z/d.cc", "e.cc"])
+# Any block may land in any file, so the parsers also get prose and other languages.
+CODE = [
+    "from c import f, A\nfrom b import *",
+    "def f(x):\n    while x > 1:\n        x = g(x) + 1",
+    "def g(x):\n    return f(x) + A().run(x, 2) * 3",
+    "class A:\n    def run(self, x):\n        return g(x) + self.run(x) - 4",
+    '#include "d.h"',
+    "namespace n { class K { public: int run(int); }; /* Doubles. */ int twice(int); }",
+    "int n::K::run(int x) { while (x) x = twice(x) - 1; return x; }",
+    "namespace n { int twice(int x) { K k; return k.run(x) * 2 + 1; } class L : K {}; }",
+]
+BLOCKS = st.sampled_from(CODE) | st.sampled_from(
     [*(paragraph(n, 22 + 11 * (n % 4)) for n in range(10)), "# One", "## Two", "", "\0\1\2" * 99]
 )
 TEXTS = st.lists(BLOCKS, max_size=6).map("\n\n".join)
@@ -40,6 +52,8 @@ class History(RuleBasedStateMachine):
         self.world = World(self.folder)
         self.models = [CountingEmbedder("first", 32, 2), CountingEmbedder("second", 16, 2)]
         self.world.model = self.models[0]
+        self.world.llm = self.llm = CountingLlm()
+        self.world.configure(summaries={}, llm={"model": "extractive"})
         self.known = {}  # text -> doc_id, of the files with a text of their own at the last sync
         self.tagged = set()
 
@@ -106,8 +120,10 @@ class History(RuleBasedStateMachine):
         model=st.integers(0, 1),
         max_chars=st.sampled_from([300, 600]),
         mode=st.sampled_from(["rag", "rag", "archive"]),
+        has_llm=st.sampled_from([True, True, False]),
     )
-    def change_settings(self, model, max_chars, mode):
+    def change_settings(self, model, max_chars, mode, has_llm):
+        self.world.llm = self.llm if has_llm else None
         self.world.model = self.models[model]
         self.world.configure(chunking={"max_chars": max_chars})
         self.world.configure_source(mode=mode)
@@ -147,6 +163,15 @@ class History(RuleBasedStateMachine):
         self.world.model.batches_left = None
         self.compare_with_files()
 
+    @rule(calls=st.integers(0, 4), outage=st.booleans())
+    def sync_with_few_llm_calls(self, calls, outage):
+        last = len(self.llm.prompts) + calls
+        self.llm.fails = lambda prompt: outage and len(self.llm.prompts) >= last
+        self.world.sync(allow_removals=True, caps=Caps() if outage else Caps(llm_calls=calls))
+        self.llm.fails = lambda prompt: False
+        assert len(self.llm.prompts) <= last
+        self.compare_with_files()
+
     @rule()
     def sync(self):
         self.world.sync(allow_removals=True)
@@ -182,6 +207,7 @@ class History(RuleBasedStateMachine):
             self.world.assert_exact()
             assert not self.world.failed_checks()
             assert all(len(model.texts) == len(set(model.texts)) for model in self.models)
+            assert len(self.llm.prompts) == len(set(self.llm.prompts))
             History.finished += 1
         finally:
             shutil.rmtree(self.folder)

@@ -125,7 +125,14 @@ def test_any_lancedb_client_can_search_the_tables(world):
     world.write("b.md", "penguins swim")
     world.sync()
     database = lancedb.connect(world.json("status")["uri"])
-    assert sorted(database.list_tables().tables) == ["chunks", "documents", "manifest"]
+    assert sorted(database.list_tables().tables) == [
+        "chunks",
+        "documents",
+        "edges",
+        "manifest",
+        "summaries",
+        "symbols",
+    ]
     chunks = database.open_table("chunks")
     assert [row["path"] for row in chunks.search("Penguins", query_type="fts").to_list()] == ["b.md"]
     assert chunks.search(world.model.embed(["walruses"]).vectors[0]).to_list()[0]["path"] == "a.md"

@@ -31,6 +31,10 @@ class Remote:
         scheme, host, path = found["scheme"].lower(), found["host"], found["path"]
         if scheme not in _SCHEMES or "?" in host + path or not location.isprintable():
             raise UsageError(f"A git URL starts with one of {', '.join(_SCHEMES)}, and has no query.")
+        if found["login"] and "@" in path:
+            raise UsageError(
+                "It is unclear where this URL's login ends: write `@` as %40 and `/` as %2F in it."
+            )
         user, _, password = (found["login"] or "").partition(":")
         if scheme == "ssh":  # its user is no secret, and it takes no password
             return cls(f"ssh://{user}@{host}{path}" if user else f"ssh://{host}{path}")

@@ -23,6 +23,7 @@ class Extract:
     sections: tuple[Section, ...] = ()
     problem: str = ""
     damaged: bool = False  # the problem is one that a half-written file would also have
+    outline: dict[str, str] | None = None  # of source code, as columns
 
     def to_row(self) -> dict[str, Any]:
         sections = json.dumps(self.sections, ensure_ascii=False)

@@ -60,9 +60,9 @@ class Graph:
         for caller, chain, arguments in calls:
             scope = unit.entities[caller]
             from_id = (
-                self._ids.get(scope) if scope.kind != FILE and scope.unit is unit else self._file_id(unit)
+                self._ids.get(scope, "") if scope.kind != FILE and scope.unit is unit else self._file_id(unit)
             )
-            if from_id and (callee := self._resolver.callee(chain, arguments, scope, unit)):
+            for callee in self._resolver.callees(chain, arguments, scope, unit) if from_id else ():
                 edges.add(Edge(from_id, self._ids[self._merged.get(callee, callee)], CALLS))
         return edges
 

@@ -10,6 +10,7 @@ from noesis_assets.graph.entities import Unit, nearest
 from noesis_assets.parsing.languages import Family
 
 _SCRIPT_SUFFIXES = ("ts", "tsx", "js", "jsx", "mjs", "cjs", "mts", "cts")
+_COMPILED_SUFFIXES = (".c", ".cc", ".cpp", ".cxx")
 _CRATE_ROOTS = ("lib.rs", "main.rs")
 
 
@@ -44,6 +45,12 @@ class Modules:
             case Family.RUST:
                 return self._rust_module(unit, module)
         return None
+
+    def can_link(self, caller: Unit, callee: Unit) -> bool:
+        """What is compiled calls nothing in a file that the build leaves out, such as another port's."""
+        compiled = self._facts.include_paths
+        is_left_out = callee.path not in compiled and callee.path.endswith(_COMPILED_SUFFIXES)
+        return not (is_left_out and caller.path in compiled)
 
     def submodule(self, package: Unit, name: str) -> Unit | None:
         is_package = package.path.rpartition("/")[2] == "__init__.py"

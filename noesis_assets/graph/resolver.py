@@ -17,6 +17,7 @@ from noesis_assets.parsing.outline import (
     FILE,
     FUNCTION,
     IMPORT,
+    MACRO,
     NAMESPACE,
     VARIABLE,
     WILDCARD,
@@ -27,6 +28,7 @@ T = TypeVar("T")
 _IMPLICIT_THIS = (Family.C, Family.JAVA)
 _OVERLOADS = (Family.C, Family.JAVA)
 _ITEM_GETTERS = {"get", "at", "front", "back", "top", "value"}
+_ANY = -2  # arguments, where a macro hides their number
 _DEEPEST = 40  # aliases, bases and wildcards followed for one name
 
 
@@ -69,9 +71,23 @@ class Resolver:
             found = nearest(unit.path, ((entity.unit.path, entity) for entity in found))
         return found[0] if len(found) == 1 and isinstance(found[0], Entity) else None
 
-    def callee(self, chain: str, arguments: int, scope: Entity, unit: Unit) -> Entity | None:
-        """Calling a class is calling its constructor, if one fits."""
+    def callees(self, chain: str, arguments: int, scope: Entity, unit: Unit) -> list[Entity]:
+        """One at most, unless it is a macro: that calls what all its definitions call."""
         found = [entity for entity in self.evaluate(chain, scope, unit) if isinstance(entity, Entity)]
+        if not found or any(entity.kind != MACRO for entity in found):
+            callee = self._callee([entity for entity in found if entity.kind != MACRO], arguments, unit)
+            return [callee] if callee and self._can_link(unit, callee.unit) else []
+        names = set.intersection(*(set(macro.declared.value.split(JOINT)) for macro in found))
+        return self._once(
+            (chain, scope, unit),
+            lambda: [e for name in sorted(names) for e in self.callees(name, _ANY, scope, unit)],
+        )
+
+    def _can_link(self, caller: Unit, callee: Unit) -> bool:
+        return self.modules.can_link(caller, callee) or callee in self.included_by(caller)
+
+    def _callee(self, found: list[Entity], arguments: int, unit: Unit) -> Entity | None:
+        """Calling a class is calling its constructor, if one fits."""
         if any(entity.kind == FUNCTION for entity in found):
             return self.one(_fitting(found, arguments, unit), unit)
         called = self.one(found, unit)
@@ -87,7 +103,7 @@ class Resolver:
             found = (self.base(base) for base in entity.named("") if base.kind == BASE)
             return [base for base in found if base]
 
-        return self._once((entity, BASE), find)
+        return self._once((BASE, entity), find)
 
     def base(self, declared: Entity) -> Entity | None:
         written_in = declared.unit.entities[declared.declared.parent]
@@ -133,8 +149,6 @@ class Resolver:
             found = [
                 e for e in self.evaluate(name, scope, unit) if not isinstance(e, Entity) or e.kind != FUNCTION
             ]
-            if not found and name == next((s.name for s in scope.outwards() if s.kind == CLASS), None):
-                return self._first(THIS, scope, unit)
             item = self.evaluate(argument, scope, unit) if not found else []
             return [Container(item)] if item else found
         if step.startswith(MODULE) or (is_rust and step == "crate"):
@@ -151,9 +165,10 @@ class Resolver:
         if found is None and unit.language.family is Family.C:
             # A header that we could not find or read may declare it.
             found = self._lookup(name, scope, unit, strict=False)
-        if found is None and unit.language.family is Family.RUST:
-            return self._module(unit, f"::{name}")
-        return found or []
+        return self._other_crate(name, unit) if found is None else found
+
+    def _other_crate(self, name: str, unit: Unit) -> Found:
+        return self._module(unit, f"::{name}") if unit.language.family is Family.RUST else []
 
     def _module(self, unit: Unit, name: str) -> Found:
         found = self._once((unit, name), lambda: [self.modules.find(unit, name)])
@@ -183,13 +198,13 @@ class Resolver:
 
     def _lookup(self, name: str, scope: Entity, unit: Unit, strict: bool) -> Found | None:
         """None if nothing has that name; empty if what has it leads nowhere."""
-        family = unit.language.family
-        for outer in scope.outwards():
-            if outer.members and (outer.kind != CLASS or family in _IMPLICIT_THIS or outer is scope):
-                named = self._named(outer, name, unit, strict)
-                # In its class, a constructor's name means the class.
-                if named and not (outer.kind == CLASS and outer.name == name):
-                    return self._meaning(named)
+        sees_members = unit.language.family in _IMPLICIT_THIS
+        outer: Entity | None = scope
+        while outer:
+            is_open = outer.members and (sees_members or outer.kind != CLASS or outer is scope)
+            if is_open and (named := self._named(outer, name, unit, strict)):
+                return self._meaning(named)
+            outer = outer.parent
         return None
 
     def _member(self, holder: Entity, name: str, unit: Unit) -> Found:
@@ -204,27 +219,46 @@ class Resolver:
 
     def _named(self, scope: Entity, name: str, unit: Unit, strict: bool) -> list[Entity]:
         """The scope's own members, else those of its bases, else those that a wildcard brings in."""
-        own = scope.named(name)
+        if name == scope.name and scope.kind == CLASS and scope.unit.language.family in _IMPLICIT_THIS:
+            return [scope]  # and not its constructors
+        members = scope.members or {}
+        own = members.get(name, [])
         if own and scope.kind != CLASS:
             own = self._visible(own, unit, strict)
-        if own or not (scope.kind == CLASS or scope.named(WILDCARD)):
+        if own or (WILDCARD not in members and (scope.kind != CLASS or "" not in members)):
             return own
-
-        def inherited() -> Found:
-            for base in self.bases(scope) if scope.kind == CLASS else ():
-                if found := self._named(base, name, unit, strict):
-                    return found
-            opened = dict.fromkeys(
-                holder
-                for wildcard in self._visible(scope.named(WILDCARD), unit, True)
-                for holder in self._value(wildcard)
-                if isinstance(holder, Entity)
-            )
-            return list(
+        if scope.kind == CLASS:
+            return self._once((scope, name), lambda: self._inherited(scope, name, unit))
+        opened = self._once((WILDCARD, scope, unit), lambda: self._opened(scope, unit))
+        if not opened:
+            return []
+        return self._once(
+            (scope, name, unit, strict),
+            lambda: list(
                 dict.fromkeys(e for holder in opened for e in self._named(holder, name, unit, strict))
-            )
+            ),
+        )
 
-        return self._once((scope, name, unit if scope.kind != CLASS else None, strict), inherited)
+    def _inherited(self, scope: Entity, name: str, unit: Unit) -> Found:
+        return next(filter(None, (self._named(base, name, unit, True) for base in self.bases(scope))), [])
+
+    def _opened(self, scope: Entity, unit: Unit) -> Found:
+        """What the scope's wildcards stand for. No wildcard helps to find that, which would be a cycle."""
+        opened = []
+        for wildcard in self._visible(scope.named(WILDCARD), unit, True):
+            chain, home = wildcard.declared.value, wildcard.unit
+            head, *steps = (
+                chains.type_parts(chain)[0] if chain[:1] == TYPE and chain[:3] != GLOBAL + JOINT else chain
+            ).split(JOINT)
+            if head.isidentifier() and head not in (SUPER, "crate"):
+                named = (self._visible(outer.named(head), home, True) for outer in scope.outwards())
+                found = self._meaning(next(filter(None, named), [])) or self._other_crate(head, home)
+            else:
+                found = self.evaluate(head, scope, home)
+            opened += self._follow(found, steps, home)
+        return [
+            holder for holder in dict.fromkeys(opened) if isinstance(holder, Entity) and holder is not scope
+        ]
 
     def _visible(self, named: list[Entity], unit: Unit, strict: bool) -> list[Entity]:
         if unit.language.family is not Family.C:
@@ -258,9 +292,8 @@ class Resolver:
 
 def _fitting(functions: list[Entity], arguments: int, unit: Unit) -> list[Entity]:
     functions = [function for function in functions if function.kind == FUNCTION]
-    if unit.language.family not in _OVERLOADS or unit.language.name == "C":
+    if unit.language.family not in _OVERLOADS or unit.language.name == "C" or arguments == _ANY:
         return functions
-    arguments = max(arguments, 0)
     return [
         function
         for function in functions

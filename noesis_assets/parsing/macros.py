@@ -3,6 +3,8 @@
 import re
 import string
 
+from noesis_assets.parsing.conditionals import blank, flatten_conditionals
+
 _MACRO = re.compile(rb"\b(?:_*[A-Z][A-Z0-9_]{2,}|__declspec|__attribute__)\b")
 _ARGUMENTS = rb"(?:\s*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*+\))?"
 _MORE = rb"(?:\s+[A-Z_][A-Z0-9_]+\b" + _ARGUMENTS + rb")*"
@@ -23,12 +25,17 @@ _STATEMENTS = {b"if", b"while", b"for", b"switch", b"return", b"else", b"case", 
 _TYPES = {b"void", b"int", b"char", b"long", b"bool", b"double", b"float", b"size_t"}
 _QUALIFIERS = {b"const", b"override", b"noexcept", b"final"}
 _PARENTHESES = re.compile(rb"[()]")
+_NOT_CALLS = re.compile(r'"(?:[^"\\]|\\.)*"|/\*.*?\*/|\\\n|\w*\s*##\s*\w*|(?:\.|->|::)\s*\w+', re.S)
+_CALLED_NAME = re.compile(r"\b([A-Za-z_]\w*)\s*\(")
+_STATEMENT_MACRO = re.compile(r"[;{]\s*([A-Z_]+)(?=;)")
 _LOOK_BACK = 1000
 
 
 def without_macros(data: bytes) -> bytes:
     """Every offset and line stays where it was."""
     blanked = bytearray(data)
+    flatten_conditionals(blanked)
+    data = bytes(blanked)
     for macro in _MACRO.finditer(data):
         start, end = macro.span()
         # Most are constants, which an operator or a closing mark follows.
@@ -37,8 +44,15 @@ def without_macros(data: bytes) -> bytes:
         called = _CALLED.match(data, end, end + _LOOK_BACK)
         end = called.end() if called else end
         if _is_annotation(data, macro[0], bytes(blanked[max(0, start - _LOOK_BACK) : start]), end):
-            blanked[start:end] = re.sub(rb"[^\n]", b" ", data[start:end])
+            blank(blanked, start, end)
     return bytes(blanked)
+
+
+def macro_calls(body: str, parameters: str) -> list[str]:
+    """The names that a macro's body calls, or the one name that it stands for."""
+    code = _NOT_CALLS.sub(" ", body).strip()
+    names = [code] if code.isidentifier() else [*_CALLED_NAME.findall(code), *_STATEMENT_MACRO.findall(code)]
+    return sorted(set(names) - set(re.findall(r"\w+", parameters)) - {word.decode() for word in _STATEMENTS})
 
 
 def _is_annotation(data: bytes, name: bytes, before: bytes, end: int) -> bool:

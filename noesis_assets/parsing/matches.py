@@ -3,6 +3,8 @@
 from functools import cache
 from importlib import import_module
 from importlib.resources import files
+from itertools import chain
+from operator import itemgetter
 
 import tree_sitter
 from tree_sitter import Node
@@ -13,22 +15,10 @@ Captures = dict[str, list[Node]]
 Match = tuple[int, int, str, Node, Captures]  # where it takes effect, minus its end, its role, its node
 
 # Each pattern has one of these. Of those on the same node, the earlier is handled first.
-ROLES = (
-    *("wrapper", "namespace", "class", "extension", "function", "declaration", "closure", "base", "alias"),
-    *(
-        "include",
-        "import",
-        "use",
-        "parameter",
-        "variable",
-        "field",
-        "call",
-        "doc",
-        "comment",
-        "string",
-        "attribute",
-    ),
-)
+_ROLES = """
+    wrapper namespace class extension function declaration closure base alias macro include import use
+    parameter variable field call doc comment string attribute
+"""
 _DEEPEST = 1000  # a query's time grows with the square of the depth, and only generated code nests further
 
 
@@ -50,15 +40,13 @@ def matches(data: bytes, language: Language) -> list[Match]:
     root = tree_sitter.Parser(grammar_of(language)).parse(data).root_node
     cursor = tree_sitter.QueryCursor(_query(language))
     cursor.set_max_start_depth(_DEEPEST)
-    by_role: dict[str, list[Match]] = {role: [] for role in ROLES}
+    by_role: dict[str, list[Match]] = {role: [] for role in _ROLES.split()}
     roles: dict[int, str] = {}
     for pattern, captures in cursor.matches(root):
-        role = roles.get(pattern) or roles.setdefault(pattern, next(filter(captures.__contains__, ROLES)))
+        role = roles.get(pattern) or roles.setdefault(pattern, next(filter(captures.__contains__, by_role)))
         node = captures[role][0]
         start = (
-            captures["value"][0].end_byte - 1
-            if role in ("variable", "field") and "value" in captures
-            else node.start_byte
+            captures["value"][0].end_byte - 1 if "value" in captures and role != "macro" else node.start_byte
         )
         by_role[role].append((start, -node.end_byte, role, node, captures))
-    return sorted((match for found in by_role.values() for match in found), key=lambda match: match[:2])
+    return sorted(chain.from_iterable(by_role.values()), key=itemgetter(0, 1))

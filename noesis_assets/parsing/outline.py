@@ -7,7 +7,7 @@ from typing import NamedTuple
 from noesis_assets.domain.hashing import digest
 
 FILE, NAMESPACE, CLASS, FUNCTION = SYMBOL_KINDS = "file", "namespace", "class", "function"
-VARIABLE, ALIAS, IMPORT, BASE = "variable", "alias", "import", "base"
+VARIABLE, ALIAS, IMPORT, BASE, MACRO = "variable", "alias", "import", "base", "macro"
 CONSTRUCTORS = ("__init__", "constructor")  # besides the name of the class
 WILDCARD = "*"  # the name of an import that brings in all names
 
@@ -18,7 +18,7 @@ class Declaration(NamedTuple):
     kind: str
     name: str
     parent: int  # its index among the file's declarations, of which the file itself is the first
-    value: str = ""  # a chain: what it stands for, holds, returns or extends
+    value: str = ""  # a chain: what it stands for, holds, returns or extends; for a macro, the names it calls
     owner: str = ""  # a chain: the class that it belongs to, when it is written outside
     private: bool = False  # to its file
     defined: bool = True  # it has a body
@@ -39,10 +39,8 @@ class Place(NamedTuple):
     trivial: str | None = None  # the whole body of a function that is too small to need explaining
 
 
-class Call(NamedTuple):
-    caller: int
-    chain: str
-    arguments: int
+Call = tuple[int, str, int]
+"""The declaration that it is in, the chain of what is called, and the number of arguments."""
 
 
 class Literal(NamedTuple):
@@ -77,7 +75,7 @@ def load_places(stored: str) -> dict[int, Place]:
 
 
 def load_calls(stored: str) -> list[Call]:
-    return list(map(Call._make, json.loads(stored or "[]")))
+    return list(json.loads(stored or "[]"))
 
 
 def load_literals(stored: str) -> list[Literal]:

@@ -15,7 +15,7 @@ _LEGAL = re.compile(
 )
 _PARAGRAPH_BREAK = re.compile(rb"\n[ \t]*(?:/+!?|\*|#)?[ \t]*\n")
 _LONGEST_OPENING = 50_000
-_LONGEST_DOC = 2000
+LONGEST_DOC = 2000
 _SHORT_TAIL = 100  # characters, such as closing braces, that stay with the symbol before them
 
 
@@ -35,7 +35,7 @@ def lead_in(data: bytes, start: int, floor: int, before: list[Literal]) -> tuple
             words.append(comment_words(data[start : found.end]))
     doc = " ".join(filter(None, reversed(words)))
     opens_file = start < 200 and not data[:start].strip()
-    return start, "" if opens_file and is_legal_notice(doc) else doc[:_LONGEST_DOC]
+    return start, "" if opens_file and is_legal_notice(doc) else doc[:LONGEST_DOC]
 
 
 def file_doc(data: bytes, literals: list[Literal]) -> str:
@@ -46,7 +46,7 @@ def file_doc(data: bytes, literals: list[Literal]) -> str:
             break
         position = end
     paragraphs = map(comment_words, _PARAGRAPH_BREAK.split(data[:position].strip()))
-    return " ".join(text for text in paragraphs if text and not is_legal_notice(text))[:_LONGEST_DOC]
+    return " ".join(text for text in paragraphs if text and not is_legal_notice(text))[:LONGEST_DOC]
 
 
 def is_legal_notice(text: str) -> bool:

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 
 from noesis_assets.parsing.outline import Literal
 
-_TOKEN = re.compile(
-    r"\\\n|\n[ \t]*|[\w$]+|->|::|\+\+|--|&&|\|\||<<=?|\*\*=?|//=?|\.\.\.?|=>|[-+*/%&|^<>=!:]==?|\S"
+_BARE_TOKEN = re.compile(
+    r"[\w$]+|->|::|\+\+|--|&&|\|\||<<=?|\*\*=?|//=?|\.\.\.?|=>|[-+*/%&|^<>=!:]==?|[^\s\\]"
 )
+_TOKEN = re.compile(rf"\\\n|\n[ \t]*|{_BARE_TOKEN.pattern}")
 _COMMENT_MARKS = re.compile(
     r"""\A[rRuU]?(?:"{3}|'{3})|(?:"{3}|'{3})\Z|\*+/\Z|^[ \t]*(?:/\*+!?|//+!?|\#+|\*+(?!\S))""", re.M
 )
@@ -41,6 +42,9 @@ class Tokens:
 
     def bare(self, start: int, end: int) -> list[str]:
         """Without comments and line ends."""
+        index = bisect_left(self._literals, (start,))
+        if index == len(self._literals) or self._literals[index].start >= end:
+            return _BARE_TOKEN.findall(self._data[start:end].decode(errors="replace"))
         return [
             text for text, is_comment in self._tokens(start, end) if not is_comment and text.strip("\\ \t\n")
         ]

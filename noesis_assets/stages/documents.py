@@ -10,6 +10,7 @@ from noesis_assets.domain.extract import Extract
 from noesis_assets.domain.hashing import digest, digest_set
 from noesis_assets.domain.results import Problem, StageResult
 from noesis_assets.domain.states import State
+from noesis_assets.parsing.extracts import NO_OUTLINE
 from noesis_assets.reading.formats import format_of
 from noesis_assets.resources.store.sql import equals
 from noesis_assets.resources.store.store import Store
@@ -17,7 +18,6 @@ from noesis_assets.resources.store.table import Row
 from noesis_assets.stages.extraction import Extractor, File, NotNow
 from noesis_assets.stages.journal import TEXT, Journal
 from noesis_assets.stages.labels import NO_LABELS, Labels, labels_of
-from noesis_assets.stages.outlines import with_outline
 from noesis_assets.stages.workspace import Workspace
 
 SETTLING_TIME = timedelta(minutes=10)
@@ -76,12 +76,11 @@ def placement(source: Source, file: File) -> Row:
 
 def document_row(source: Source, file: File, extract: Extract, extractor: Extractor) -> Row:
     """The row that a clean build gives this file, without its labels."""
-    extract, outline = with_outline(extract, file, extractor.limits)
     content, kind = extract.to_row(), format_of(file.path)
     return (
         placement(source, file)
         | content
-        | outline
+        | (extract.outline or NO_OUTLINE)
         | {
             "source": source.name,
             "title": extract.title or PurePosixPath(file.path).stem,

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 from noesis_assets.config.source import Source
@@ -10,6 +12,7 @@ from noesis_assets.discovery.tree import FileStat, why_unreadable
 from noesis_assets.domain.batching import CORES, batches, in_flight
 from noesis_assets.domain.extract import Extract
 from noesis_assets.domain.hashing import digest
+from noesis_assets.parsing.extracts import parsed, reason_not_to_parse, without_symbols
 from noesis_assets.parsing.languages import language_of
 from noesis_assets.reading.direct import read_directly
 from noesis_assets.reading.formats import CONVERTED, USES_OCR, Format, format_of, refusal
@@ -20,6 +23,8 @@ from noesis_assets.stages.workspace import Workspace
 _PRIVATE_KEY = Extract(problem="holds a private key: name it in the source's `allow` to index it anyway")
 _LFS_MARK = b"version https://git-lfs.github.com/spec/v1\n"
 _LFS_POINTER = Extract(problem="a Git LFS pointer: run `git lfs pull` and index that work tree as a folder")
+_PARSERS = min(CORES, 8) + 1  # one more covers the time that each waits for its next file
+_CODE_FOR_WORKERS = 2e6  # bytes; less is parsed sooner than they start
 _WORKERS = min(CORES, 4)  # each takes some 300 MB
 
 
@@ -40,7 +45,6 @@ class NotNow(NamedTuple):
 class Extractor:
     def __init__(self, workspace: Workspace, source: Source, save: bool = True, retry: bool = False) -> None:
         """Without `save`, nothing is written. With `retry`, stored failures are converted again."""
-        self.limits = workspace.settings.limits
         self._workspace = workspace
         self._source = source
         self._tree = workspace.tree(source)
@@ -63,8 +67,9 @@ class Extractor:
             self._conditions if has_problem else "",
         )
 
-    def extracts(self, files: list[File]) -> Iterator[tuple[File, Extract | NotNow]]:
+    def extracts(self, files: list[File], parse: bool = True) -> Iterator[tuple[File, Extract | NotNow]]:
         """Quick files come first."""
+        code = []
         twins: dict[str, list[File]] = defaultdict(list)
         for file in files:
             if not file.content_hash:
@@ -72,8 +77,15 @@ class Extractor:
                 yield file, Extract(problem=reason) if reason else NotNow("the limits have changed")
             elif format_of(file.path) in CONVERTED:
                 twins[self.fingerprint(file, has_problem=False)].append(file)
+            elif parse and language_of(file.path):
+                code.append(file)
             else:
                 yield file, self._read([file])
+        if sum(file.size for file in code) < _CODE_FOR_WORKERS:
+            yield from ((file, self._parse(file, in_worker=False)) for file in code)
+        else:
+            yield from chain.from_iterable(in_flight(partial(self._parse, in_worker=True), code, _PARSERS))
+            self._workspace.parser.close()
         unconverted = []
         for part in batches(twins.values(), 256, lambda same: same[0].size, 20e6):
             stored = self._stored([same[0] for same in part])
@@ -82,6 +94,21 @@ class Extractor:
         for finished in in_flight(self._read, unconverted, _WORKERS):
             self._store([(same[0], extract) for same, extract in finished if isinstance(extract, Extract)])
             yield from ((file, extract) for same, extract in finished for file in same)
+
+    def _parse(self, file: File, in_worker: bool) -> Extract | NotNow:
+        settings, extract = self._workspace.settings, self._read([file])
+        if isinstance(extract, NotNow) or not extract.text.strip():
+            return extract
+        if reason := reason_not_to_parse(extract.text, file.size, settings.limits):
+            return without_symbols(extract, reason)
+        if not in_worker:
+            return parsed(extract.text, file.path)
+        job = Job(extract.text.encode(), Format.CODE, settings.limits, settings.reading, file.path)
+        try:
+            reply = self._workspace.parser.convert(job)
+        except Unavailable as error:
+            return NotNow(str(error))
+        return without_symbols(extract, reply.problem) if reply.problem else reply
 
     def _read(self, twins: list[File]) -> Extract | NotNow:
         """Reads the first of these files, all with the same bytes, that can be read."""

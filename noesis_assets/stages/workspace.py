@@ -18,7 +18,7 @@ from noesis_assets.discovery.folder import FolderTree
 from noesis_assets.discovery.tree import Tree
 from noesis_assets.domain.errors import UsageError, WrongModel
 from noesis_assets.domain.progress import Progress, no_progress
-from noesis_assets.resources.converter.pool import Converter
+from noesis_assets.resources.converter.pool import PARSER_COMMAND, Converter
 from noesis_assets.resources.store.layout import StoreLayout
 
 if TYPE_CHECKING:
@@ -44,6 +44,7 @@ class Workspace:
         self.settings = home.settings()
         self.progress = progress
         self.converter = Converter()
+        self.parser = Converter(PARSER_COMMAND)
         self.clones = home.state / "clones" / self.tenant
         self._trees: dict[Source, Tree] = {}
         self.own_llm = llm
@@ -65,6 +66,7 @@ class Workspace:
 
     def __exit__(self, *error: object) -> None:
         self.converter.close()
+        self.parser.close()
         for tree in self._trees.values():
             tree.close()
 

@@ -71,10 +71,8 @@ def _enumerated(label: str, names: Iterable[str]) -> str:
 def _code_file(brief: Brief) -> str:
     symbol = brief.node.symbol or {}
     parts = [*brief.named(CLASS), *brief.named(FUNCTION)]
-    facts = (
-        leading_sentences(symbol["doc"]),
-        _listed("Defines", parts, os.path.commonprefix([part.name for part in parts])),
-    )  # noqa: RUF071
+    shared = os.path.commonprefix([part.name for part in parts])  # noqa: RUF071
+    facts = leading_sentences(symbol["doc"]), _listed("Defines", parts, shared)
     if any(facts):
         return "\n".join(filter(None, facts))
     code = re.sub(r"\A/\*.*?\*/", "", brief.code(), flags=re.S).strip() or brief.code()

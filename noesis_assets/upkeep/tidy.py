@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from noesis_assets.resources.store.search_table import SearchTable
 from noesis_assets.resources.store.store import Store
-from noesis_assets.resources.store.table import Table
+from noesis_assets.resources.store.table import GRACE, Table
 from noesis_assets.stages.workspace import Workspace
 from noesis_assets.upkeep.expiry import expire
 from noesis_assets.upkeep.schedule import sweep_is_due
@@ -51,6 +51,7 @@ def scrub(store: Store) -> None:
 def _is_untidy(table: Table, daily: bool) -> bool:
     if isinstance(table, SearchTable) and (table.unindexed() or 0) > min(_UNINDEXED_ROWS, table.count() // 2):
         return True
-    return table.small_fragments() > _FRAGMENTS or len(table.replaced_versions()) > (
-        1 if daily else _OLD_VERSIONS
-    )
+    ages = table.version_ages()
+    if sum(age > GRACE for age in ages) > (1 if daily else _OLD_VERSIONS):
+        return True
+    return len(ages) > _FRAGMENTS and table.small_fragments() > _FRAGMENTS

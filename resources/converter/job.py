@@ -12,6 +12,7 @@ class Job:
     kind: Format
     limits: Limits
     reading: ReadingSettings
+    path: str = ""  # of source code, to tell its language
 
 
 class Refused(Exception):

@@ -12,12 +12,14 @@ from noesis_assets.domain.extract import Extract
 from noesis_assets.resources.converter.job import Job, Unavailable
 
 WORKER_COMMAND = [sys.executable, "-P", "-m", "noesis_assets.resources.converter.worker"]
+PARSER_COMMAND = [*WORKER_COMMAND[:-1], "noesis_assets.resources.converter.parser"]
 
 
 class Converter:
     """Each calling thread gets a worker of its own. Workers start on demand and last until `close`."""
 
-    def __init__(self) -> None:
+    def __init__(self, command: list[str] | None = None) -> None:
+        self._command = command
         self._idle: list[_Worker] = []
         self._all: list[_Worker] = []
         self._guard = threading.Lock()
@@ -48,20 +50,21 @@ class Converter:
             worker.end()
 
     def _take(self) -> "_Worker":
+        command = self._command or WORKER_COMMAND
         with self._guard:
             if self._idle:
                 return self._idle.pop()
-            worker = _Worker()
+            worker = _Worker(command)
             self._all.append(worker)
         if worker.receive() is None:
-            raise Unavailable(f"the converter does not start: run `{' '.join(WORKER_COMMAND)}` to see why")
+            raise Unavailable(f"the converter does not start: run `{' '.join(command)}` to see why")
         return worker
 
 
 class _Worker:
-    def __init__(self) -> None:
+    def __init__(self, command: list[str]) -> None:
         self._process = subprocess.Popen(
-            WORKER_COMMAND,
+            command,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,  # the libraries' warnings quote the documents

@@ -24,7 +24,7 @@ _ASSUMED_WINDOW = 256
 class LocalEmbedder:
     """Each text runs alone on one core: no padding, and a vector that does not depend on its batch."""
 
-    batch_size = 16 * CORES
+    batch_size = 64 * CORES  # about a second of work, beside which saving it costs little
     price = Price()
     concurrency = 2  # the second batch feeds the cores while the first is saved
 

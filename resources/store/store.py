@@ -3,11 +3,9 @@
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import timedelta
 from pathlib import Path
 from typing import TypeVar
 
-import lancedb
 import pyarrow as pa
 from filelock import FileLock
 
@@ -18,9 +16,6 @@ from noesis_assets.resources.store.search_table import ChunkTable, SearchTable, 
 from noesis_assets.resources.store.table import Table, store_errors
 
 AnyTable = TypeVar("AnyTable", bound=Table)
-
-# By default these grow to several GB, much of it filled with versions that are never read again.
-_CACHES = {"index_cache_size_bytes": 128 * 2**20, "metadata_cache_size_bytes": 8 * 2**20}
 
 
 class Store:
@@ -61,12 +56,7 @@ class Store:
                 table.build_keyword_index()
 
     def _open(self, kind: type[AnyTable], folder: Path, name: str, schema: pa.Schema) -> AnyTable:
-        session = lancedb.Session(**_CACHES)
-        database = lancedb.connect(folder, read_consistency_interval=timedelta(0), session=session)
-        if not any(folder.glob(f"{name}.lance/_versions/*.manifest")):
-            with self.writing():
-                database.create_table(name, schema=schema, exist_ok=True)
-        return kind(lambda: database.open_table(name), schema, self.writing)
+        return kind(folder / f"{name}.lance", schema, self.writing)
 
     @property
     def public(self) -> list[Table]:

@@ -1,11 +1,15 @@
 """One LanceDB table. Each write is one commit, made under the store's write lock."""
 
+import time
 import warnings
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import datetime, timedelta
+from functools import cached_property
+from pathlib import Path
 from typing import Any, TypeVar
 
+import lancedb
 import pyarrow as pa
 from tenacity import Retrying, retry_if_exception_message, stop_after_attempt
 
@@ -22,6 +26,8 @@ _FOREVER = timedelta(days=10_000)
 _MOST_FRAGMENTS = 200
 # Compaction leaves full fragments alone, so small ones bound both its work and its memory.
 _ROWS_PER_FRAGMENT = 8192
+# By default these grow to several GB, much of it filled with versions that are never read again.
+_CACHES = {"index_cache_size_bytes": 128 * 2**20, "metadata_cache_size_bytes": 8 * 2**20}
 _COMPACTION = {
     "target_rows_per_fragment": _ROWS_PER_FRAGMENT,
     "num_threads": 1,
@@ -48,14 +54,29 @@ class Table:
     """The first column of the schema is the key."""
 
     def __init__(
-        self, opener: Callable[[], Any], schema: pa.Schema, lock: Callable[[], AbstractContextManager[None]]
+        self, folder: Path, schema: pa.Schema, lock: Callable[[], AbstractContextManager[None]]
     ) -> None:
-        self._open = opener
-        self._lance = opener()
-        self.name: str = self._lance.name
+        """Creates the table if it is missing, and opens it on first use."""
+        self.name = folder.stem
         self.key: str = schema.names[0]
+        self._folder = folder
         self._schema = schema
         self._lock = lock
+        if not any(folder.glob("_versions/*.manifest")):
+            with lock():
+                self._create()
+
+    @cached_property
+    def _database(self) -> Any:
+        session = lancedb.Session(**_CACHES)
+        return lancedb.connect(self._folder.parent, read_consistency_interval=timedelta(0), session=session)
+
+    @cached_property
+    def _lance(self) -> Any:
+        return self._database.open_table(self.name)
+
+    def _create(self) -> None:
+        self._lance = self._database.create_table(self.name, schema=self._schema, exist_ok=True)
 
     def read(self, query: Callable[[Any], T]) -> T:
         """Runs a query on the latest version, and again if `gc` removed that version's files meanwhile."""
@@ -66,7 +87,7 @@ class Table:
         """Like `read`, for several queries that must all see the same version."""
 
         def pinned(lance: Any) -> T:
-            snapshot = self._open()
+            snapshot = self._database.open_table(self.name)
             snapshot.checkout(snapshot.version)
             return queries(snapshot)
 
@@ -159,13 +180,21 @@ class Table:
         stats = self.read(lambda lance: lance.stats())
         return int(stats["fragment_stats"]["num_fragments"] - 2 * stats["num_rows"] // _ROWS_PER_FRAGMENT)
 
-    def replaced_versions(self) -> list[datetime]:
+    def version_ages(self) -> list[timedelta]:
+        """From the files' times, which takes a fraction of what asking LanceDB does."""
+        now, ages = time.time(), []
+        for file in self._folder.glob("_versions/*.manifest"):
+            with suppress(FileNotFoundError):
+                ages.append(timedelta(seconds=now - file.stat().st_mtime))
+        return ages
+
+    def _replaced_versions(self) -> list[datetime]:
         """When each version was made that a newer one replaced over `GRACE` ago, and then that newer one."""
         made = (
             version["timestamp"].astimezone() for version in self.read(lambda lance: lance.list_versions())
         )
         cutoff = datetime.now().astimezone() - GRACE
-        return sorted(time for time in made if time <= cutoff)
+        return sorted(moment for moment in made if moment <= cutoff)
 
     def compact(self) -> None:
         """Merges fragments, refreshes indexes, and drops the versions that were replaced over `GRACE` ago."""
@@ -173,7 +202,7 @@ class Table:
             lance.optimize(cleanup_older_than=_FOREVER, compaction_options=_COMPACTION)
             # LanceDB ages a version from its making, and would drop a month-old one that a search opened
             # just now. It takes an age, not a time, so this call must come after the slow one.
-            if len(old := self.replaced_versions()) > 1:
+            if len(old := self._replaced_versions()) > 1:
                 age = datetime.now().astimezone() - old[-1] + timedelta(seconds=1)
                 lance.optimize(cleanup_older_than=age, compaction_options=_COMPACTION)
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from noesis_assets.resources.store.table import Table
 from noesis_assets.upkeep.forget import forget
 from noesis_assets.upkeep.tidy import collect_garbage
-from tests.support.models import CountingEmbedder
+from tests.support.models import CountingEmbedder, CountingLlm
 from tests.support.world import World
 
 # Forked from one server that has done the imports, so that a kill costs a fraction of a second.
@@ -38,9 +38,27 @@ class LoggingEmbedder(CountingEmbedder):
         return super().embed(texts)
 
 
+class LoggingLlm(CountingLlm):
+    def __init__(self, log):
+        super().__init__()
+        self.log, self.fails = Path(log), None
+
+    def write(self, prompt):
+        with self.log.open("a") as log:
+            log.write(f"{prompt!r}\n")
+        return CountingLlm().write(prompt)
+
+
 def run_doomed(world, command, before_commit=None, after_seconds=None):
     """Returns whether the process was killed, rather than finishing first."""
-    arguments = world.root.parent, world.settings, world.model, command, before_commit, after_seconds
+    arguments = (
+        world.root.parent,
+        world.settings,
+        (world.model, world.llm),
+        command,
+        before_commit,
+        after_seconds,
+    )
     process = _PROCESSES.Process(target=_main, args=arguments)
     process.start()
     process.join(120)
@@ -49,10 +67,10 @@ def run_doomed(world, command, before_commit=None, after_seconds=None):
     return process.exitcode != 0
 
 
-def _main(folder, settings, model, command, before_commit, after_seconds):
+def _main(folder, settings, models, command, before_commit, after_seconds):
     warnings.simplefilter("ignore")
     world = World(folder)
-    world.model = model
+    world.model, world.llm = models
     world.configure(**settings)
     commit, numbers = Table.commit, itertools.count(1)
 
@@ -60,7 +78,8 @@ def _main(folder, settings, model, command, before_commit, after_seconds):
         os.kill(os.getpid(), signal.SIGKILL)
 
     def commit_or_die(table):
-        return die() if next(numbers) == before_commit else commit(table)
+        # No stage reads the journal, so a kill before a write to it shows nothing that the next does not.
+        return die() if table.name != "journal" and next(numbers) == before_commit else commit(table)
 
     Table.commit = commit_or_die
     if after_seconds is not None:

@@ -116,8 +116,9 @@ class World:
         return len(self.llm.prompts) - before
 
     def summaries(self):
-        """By symbol's name, or by path."""
-        return {row["name"] or row["path"]: row for row in self.store.summaries.rows()}
+        """By a symbol's name, a file's path, or a folder's with a slash."""
+        rows = self.store.summaries.rows()
+        return {row["name"] or row["path"] + "/" * (not row["doc_id"]): row for row in rows}
 
     def edges(self, kind):
         names = {row["symbol_id"]: row["name"] for row in self.store.symbols.rows()}

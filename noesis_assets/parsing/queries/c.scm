@@ -10,7 +10,10 @@
 (type_definition type: (type_identifier) @type declarator: (_) @declarator) @alias
 
 (preproc_include path: (_) @include)
-(call_expression function: (_) @callee arguments: (_) @arguments) @call
+(preproc_def name: (_) @name value: (_) @value) @macro
+(preproc_function_def name: (_) @name parameters: (_) @parameters value: (_)? @value) @macro
+(call_expression function: (_) @call arguments: (_) @arguments)
+(expression_statement . (identifier) @call) ; a macro
 
 (comment) @comment
 [(string_literal) (char_literal)] @string

@@ -14,7 +14,7 @@
 (optional_parameter_declaration type: (_) @type declarator: (_) @declarator) @parameter
 (for_range_loop type: (_) @type declarator: (_) @declarator right: (_) @items @value) @variable
 
-(new_expression type: (_) @callee arguments: (_)? @arguments) @call
-(field_initializer . (_) @callee (argument_list) @arguments) @call
+(new_expression type: (_) @call arguments: (_)? @arguments)
+(field_initializer . (_) @call (argument_list) @arguments)
 
 (raw_string_literal) @string

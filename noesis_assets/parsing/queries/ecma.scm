@@ -34,8 +34,8 @@
 (arrow_function parameter: (_) @name @parameter)
 (assignment_expression left: (member_expression object: (this) property: (_) @name) right: (_) @value) @field
 
-(call_expression function: (_) @callee) @call
-(new_expression constructor: (_) @callee) @call
+(call_expression function: (_) @call)
+(new_expression constructor: (_) @call)
 
 (comment) @comment
 [(string) (template_string) (regex)] @string

@@ -20,7 +20,7 @@
 (short_var_declaration left: (expression_list . (_) (_) @name @parameter))
 (range_clause left: (expression_list (_) . (_) @name) right: (_) @items @value) @variable
 
-(call_expression function: (_) @callee) @call
+(call_expression function: (_) @call)
 
 (comment) @comment
 [(interpreted_string_literal) (raw_string_literal) (rune_literal)] @string

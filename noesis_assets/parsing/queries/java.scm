@@ -20,8 +20,8 @@
 (resource type: (_) @type name: (_) @name value: (_) @value) @variable
 (enhanced_for_statement type: (_) @type name: (_) @name value: (_) @items @value) @variable
 
-(method_invocation object: (_)? @receiver name: (_) @callee arguments: (_) @arguments) @call
-(object_creation_expression type: (_) @callee arguments: (_) @arguments) @call
+(method_invocation object: (_)? @receiver name: (_) @call arguments: (_) @arguments)
+(object_creation_expression type: (_) @call arguments: (_) @arguments)
 
 [(line_comment) (block_comment)] @comment
 [(string_literal) (character_literal)] @string

@@ -24,8 +24,8 @@
   left: (attribute object: (identifier) @self attribute: (_) @name) type: (_)? @type right: (_) @value
   (#eq? @self "self")) @field
 
-(call function: (_) @callee) @call
-(decorator [(identifier) (attribute)] @callee) @call
+(call function: (_) @call)
+(decorator [(identifier) (attribute)] @call)
 
 (module . (comment)* . (expression_statement . (string) @doc .))
 (function_definition body: (block . (expression_statement . (string) @doc .)))

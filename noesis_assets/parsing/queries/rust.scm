@@ -21,7 +21,7 @@
 (let_declaration pattern: (identifier) @name type: (_)? @type value: (_)? @value) @variable
 (for_expression pattern: (identifier) @name value: (_) @items @value) @variable
 
-(call_expression function: (_) @callee) @call
+(call_expression function: (_) @call)
 
 (attribute_item) @attribute
 [(line_comment) (block_comment)] @comment

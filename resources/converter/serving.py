@@ -1,0 +1,39 @@
+"""What every worker process does: jobs on standard input, extracts on standard output, under limits."""
+
+import os
+import pickle
+import resource
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from noesis_assets.domain.extract import Extract
+from noesis_assets.resources.converter.clock import restart_clock, stop_clock
+from noesis_assets.resources.converter.job import Job, Unavailable
+
+
+def serve(handle: Callable[[Job], Extract | Unavailable]) -> None:
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # whatever a library prints must not land among the replies
+    threading.Thread(target=_end_with_parent, args=(os.getppid(),), daemon=True).start()
+    reply: Extract | Unavailable = Extract()  # says that we are ready
+    with suppress(EOFError):
+        while True:
+            pickle.dump(reply, replies)
+            replies.flush()
+            job: Job = pickle.load(sys.stdin.buffer)
+            with suppress(ValueError, OSError):  # the system's own limit is lower, or it has none to set
+                ceiling = resource.getrlimit(resource.RLIMIT_DATA)[1]
+                resource.setrlimit(resource.RLIMIT_DATA, (job.limits.memory_mb * 10**6, ceiling))
+            restart_clock(job.limits)
+            reply = handle(job)
+            stop_clock()
+
+
+def _end_with_parent(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os.killpg(os.getpid(), signal.SIGKILL)
