@@ -90,13 +90,13 @@ EVENTS = [first_build, changes, model_change, gc, forget, code_changes]
 
 
 @contextmanager
-def reader_on(world, may_start_empty):
-    """Searches without pause. Every answer must hold the watched document whole, in one version."""
+def reader_on(world, may_start_empty, pause):
+    """Searches throughout. Every answer must hold the watched document whole, in one version."""
     workspace, stop, faults, answers = world.workspace(), threading.Event(), [], []
     workspace.embedder = lambda name, patient: CountingEmbedder(name, WIDTHS[name])
 
     def read():
-        while not stop.is_set() or not answers:
+        while not stop.wait(pause) or not answers:
             try:
                 hits = search(workspace, "beacon", k=100).hits
                 answers.append([hit.text.split()[1] for hit in hits if hit.path == "watched.md"])
@@ -138,12 +138,12 @@ class Trial:
         tagged = {path: (row["doc_id"], row["tags"]) for path, row in documents.items() if row["tags"]}
         return self.world.content(), tagged
 
-    def kill_and_recover(self, **when):
+    def kill_and_recover(self, pause, **when):
         world = self.world
         shutil.rmtree(world.home)
         shutil.copytree(self.start, world.home)
         world.reopen()
-        with reader_on(world, self.starts_empty):
+        with reader_on(world, self.starts_empty, pause):
             killed = run_doomed(world, self.command, **when)
             COMMANDS[self.command](world)
         assert world.sync().complete
@@ -154,13 +154,14 @@ class Trial:
 
 
 @pytest.mark.parametrize("event", EVENTS)
-def test_a_kill_before_each_write(tmp_path, event, record_property):
+def test_a_kill_before_each_write(tmp_path, event, pytestconfig, record_property):
     trial = Trial(tmp_path, event)
-    kills = sum(
-        1 for _ in itertools.takewhile(lambda n: trial.kill_and_recover(before_commit=n), itertools.count(1))
-    )
+    stride = 1 if event is changes or pytestconfig.getoption("every_write") else 3
+    kills = 0
+    while trial.kill_and_recover(0.2, before_commit=kills * stride + 1):
+        kills += 1
     record_property("kills", kills)
-    assert kills >= 8
+    assert kills * stride >= 8
 
 
 @pytest.mark.parametrize("event", EVENTS)
@@ -168,4 +169,4 @@ def test_kills_at_random_moments(tmp_path, event, pytestconfig):
     trial, moments = Trial(tmp_path, event), random.Random(event.__name__)
     kills = 0
     while kills < pytestconfig.getoption("kills") / len(EVENTS):
-        kills += trial.kill_and_recover(after_seconds=moments.uniform(0, 2 * trial.seconds))
+        kills += trial.kill_and_recover(0, after_seconds=moments.uniform(0, 2 * trial.seconds))

@@ -138,6 +138,12 @@ class History(RuleBasedStateMachine):
         self.world.sync(self.world.root / self.pick(file))
         self.known = {}
 
+    @rule(paths=st.sets(PATHS | st.sampled_from(["x", "y", "y/z"]), min_size=1))
+    def watcher_notices(self, paths):
+        """It may have missed the others."""
+        self.world.notice(*paths)
+        self.known = {}
+
     @precondition(files)
     @rule(file=PICKS, levels_up=st.integers(0, 2))
     def sync_without_access(self, file, levels_up):

@@ -27,11 +27,11 @@ def files_with(world, text):
     return [file for file in world.home.rglob("*") if file.is_file() and text.encode() in file.read_bytes()]
 
 
-def test_two_hundred_edits_stay_compact_and_gc_brings_the_size_back(world, tmp_path_factory):
+def test_many_edits_stay_compact_and_gc_brings_the_size_back(world, tmp_path_factory, pytestconfig):
     for n in range(50):
         world.write(f"{n}.md", prose(n, 6))
     world.sync()
-    for edit in range(200):
+    for edit in range(pytestconfig.getoption("edits")):
         world.write(f"{edit % 50}.md", prose(edit % 50, 6) + f"edit {edit}\n")
         assert world.embeds() == 1
     assert max(table.small_fragments() for table in world.store.tables) <= 66

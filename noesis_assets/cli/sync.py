@@ -10,8 +10,9 @@ import click
 from noesis_assets.cli.terminal import Terminal, counted, dollars, one_line, problem_json
 from noesis_assets.cli.wiring import command
 from noesis_assets.domain.errors import UsageError
+from noesis_assets.domain.results import MODEL_COUNTS
 from noesis_assets.domain.spending import Caps
-from noesis_assets.syncing.report import CHANGE_COUNTS, MODEL_COUNTS, SyncReport
+from noesis_assets.syncing.report import CHANGE_COUNTS, SyncReport
 
 if TYPE_CHECKING:
     from noesis_assets.stages.workspace import Workspace

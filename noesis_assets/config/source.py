@@ -2,6 +2,7 @@
 
 from collections.abc import Container
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from noesis_assets.config.remotes import Remote
@@ -29,9 +30,16 @@ class SyncOptions:
     paths: tuple[str, ...] = ()  # only these files and folders of the source
     rehash: bool = False  # trust no file stat or fingerprint
     allow_removals: bool = False
+    # The watcher's shortcuts, which read no other rows. A stage's data version then covers only that part.
+    watched: bool = False  # `paths` has both ends of any file that was moved and changed
+    documents: frozenset[str] | None = None  # for `documents`, `chunks` and `embeddings`: only these ids
 
     def covers(self, path: str) -> bool:
-        return not self.paths or is_within(path, self.paths)
+        return not self.paths or is_within(path, self._places)
+
+    @cached_property
+    def _places(self) -> frozenset[str]:
+        return frozenset(self.paths)
 
 
 def is_within(path: str, places: Container[str]) -> bool:

@@ -18,6 +18,7 @@ class FileStat(NamedTuple):
 @dataclass
 class Listing:
     files: dict[str, FileStat] = field(default_factory=dict)
+    folders: list[str] = field(default_factory=list)  # those that were entered
     unreadable: dict[str, str] = field(default_factory=dict)  # file or folder -> why; "" is the root
     unusable: dict[str, str] = field(default_factory=dict)  # likewise, where no later sync would help
     left_out: Counter[str] = field(default_factory=Counter)

@@ -1,8 +1,10 @@
 """Deciding, folder by folder, which entries of a tree are indexed."""
 
 import os
+import posixpath
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from itertools import accumulate
 from typing import Generic, Literal, TypeVar
 
 from noesis_assets.config.source import Source, SyncOptions, is_within
@@ -17,9 +19,12 @@ Kind = Literal["file", "folder", "submodule", "link or special file", "Noesis's 
 class Walk(ABC, Generic[Entry]):
     def __init__(self, source: Source, options: SyncOptions) -> None:
         self.source = source
-        self._options = options
         self._include = glob_set(source.settings.include) if source.settings.include else None
         self._exclude = glob_set(source.settings.exclude) if source.settings.exclude else None
+        self._parts = frozenset(options.paths)
+        self._ways = {
+            above for part in options.paths for above in accumulate(part.split("/"), posixpath.join)
+        }
         self._listing = Listing()
         self._folders = [("", Ignores())]
 
@@ -49,15 +54,17 @@ class Walk(ABC, Generic[Entry]):
         return self._listing
 
     def _enter(self, folder: str, ignores: Ignores) -> None:
-        entries, options = self.entries(folder), self._options
+        entries = self.entries(folder)
         is_environment = folder and not defaults.ENVIRONMENT_MARKS.isdisjoint(entries)
         if is_environment and not defaults.is_allowed(folder, self.source.settings.allow):
             self._listing.left_out[defaults.DEPENDENCIES] += 1
             return
         ignores = self.ignores(folder, entries, ignores)
+        self._listing.folders.append(folder)
+        is_covered = not self._parts or is_within(folder, self._parts)
         for name in entries:
             path = f"{folder}/{name}" if folder else name
-            if not (options.covers(path) or any(is_within(part, [path]) for part in options.paths)):
+            if not is_covered and path not in self._ways:
                 continue
             try:
                 self._take(path, name, entries, ignores)

@@ -3,6 +3,11 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+CHANGES = ("added", "modified", "moved", "removed")
+MODEL_COUNTS = ("embedded_texts", "embedded_tokens", "llm_calls", "llm_tokens")
+_WORK = {*CHANGES, *MODEL_COUNTS, "read", "written", "reused", "documents_chunked", "documents_cleared"}
+_WORK |= {"files_linked", "files_changed"}
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -32,3 +37,13 @@ class StageResult:
     left_out: Counter[str] = field(default_factory=Counter)  # files and folders, by reason
     changes: list[tuple[str, str]] = field(default_factory=list)  # paths, with what happened to each
     listing: str = ""  # a fingerprint of the file stats that the manifest now reflects
+    doc_ids: set[str] = field(default_factory=set)  # for watched paths, the documents to pass on
+    redone: set[str] = field(default_factory=set)  # the paths for which something was recomputed
+
+    def absorb(self, earlier: "StageResult") -> None:
+        """Adds the work of an earlier pass. What describes the state stays as this pass found it."""
+        self.counts.update({name: count for name, count in earlier.counts.items() if name in _WORK})
+        if "unchanged" in self.counts:
+            self.counts["unchanged"] = max(0, self.counts["unchanged"] - len(earlier.redone - self.redone))
+        self.cost_usd += earlier.cost_usd
+        self.redone |= earlier.redone

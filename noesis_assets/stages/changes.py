@@ -43,7 +43,7 @@ def interpret(workspace: Workspace, survey: Survey, options: SyncOptions, forgot
     present = {row["doc_id"] for row in rows.values()}
     matcher = Matcher(files, displaced)
     if matcher.files:
-        matcher.by_return(departed_from(workspace.store, source.name, present))
+        matcher.by_return(departed_from(workspace.store, source.name))
     changes.forgotten |= forgotten.among(matcher.files)
     unmatched = sorted(matcher.files.keys() - changes.forgotten.keys())
     if unmatched and matcher.free:
@@ -92,10 +92,10 @@ def _hold_if_source_is_away(survey: Survey, changes: Changes) -> None:
         sign = f"{source.root} is missing"
     elif source.settings.git and changes.leaving and not survey.listing.commit:
         sign, vanished = f"{source.location} suddenly has no commits", set(changes.leaving)
-    elif vanished and not survey.listing.files and all(map(has_vanished, survey.rows)):
+    elif vanished and not survey.listing.files and sum(map(has_vanished, survey.rows)) == survey.indexed():
         sign = f"{source.root} is suddenly empty"
-    elif len(vanished) > max(_MANY_REMOVALS, len(survey.rows) / 2):
-        sign = f"{len(vanished)} of {len(survey.rows)} files vanished at once"
+    elif len(vanished) > _MANY_REMOVALS and len(vanished) > survey.indexed() / 2:
+        sign = f"{len(vanished)} of {survey.indexed()} files vanished at once"
     else:
         return
     changes.leaving = [known for known in changes.leaving if known not in vanished]

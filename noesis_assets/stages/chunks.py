@@ -1,7 +1,7 @@
 """The chunks stage: the passages of every document, searchable by keyword as soon as they are written."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from noesis_assets.chunking.passages import passages, squeeze
 from noesis_assets.config.source import Source, SyncOptions
@@ -10,7 +10,7 @@ from noesis_assets.domain.extract import Extract
 from noesis_assets.domain.hashing import digest, digest_set
 from noesis_assets.domain.results import StageResult
 from noesis_assets.reading.formats import LINE_BASED
-from noesis_assets.resources.store.sql import equals, one_of
+from noesis_assets.resources.store.sql import one_of, rows_of
 from noesis_assets.resources.store.table import Row
 from noesis_assets.stages.journal import PASSAGES, TEXT, Journal
 from noesis_assets.stages.versions import chunker_version
@@ -28,10 +28,10 @@ def content_mark(document: Row) -> str:
 class ChunkPlan:
     """The documents of a source beside the fingerprints of their chunks."""
 
-    def __init__(self, workspace: Workspace, source: str) -> None:
+    def __init__(self, workspace: Workspace, source: str, only: Collection[str] | None = None) -> None:
         self._workspace = workspace
         self._version = chunker_version(workspace.settings)
-        store, here = workspace.store, equals("source", source)
+        store, here = workspace.store, rows_of(source, only)
         self.documents = {row["doc_id"]: row for row in store.documents.rows(_HEAD, here)}
         self.wanted = {
             doc_id: self._fingerprint(row) for doc_id, row in self.documents.items() if row["text_hash"]
@@ -76,8 +76,8 @@ def reconcile_chunks(
     workspace: Workspace, source: Source, options: SyncOptions, journal: Journal
 ) -> StageResult:
     """A document's chunks are replaced in one commit."""
-    chunks, here = workspace.store.chunks, equals("source", source.name)
-    plan = ChunkPlan(workspace, source.name)
+    chunks, here = workspace.store.chunks, rows_of(source.name, options.documents)
+    plan = ChunkPlan(workspace, source.name, options.documents)
     stale = list(plan.wanted) if options.rehash else plan.stale
     result = StageResult(version=digest_set(f"{doc_id} {wanted}" for doc_id, wanted in plan.wanted.items()))
     result.counts.update(documents_chunked=len(stale), documents_cleared=len(plan.orphans), written=0)
@@ -93,5 +93,6 @@ def reconcile_chunks(
             for doc_id in doc_ids:
                 journal.note_part(doc_id, plan.documents[doc_id]["path"], PASSAGES, *plan.cause(doc_id))
             advance(len(doc_ids))
-    result.counts["chunks"] = chunks.count(here)
+    if options.documents is None:
+        result.counts["chunks"] = chunks.count(here)
     return result

@@ -3,6 +3,8 @@
 from collections.abc import Collection
 from datetime import UTC, datetime
 
+import pyarrow.compute as pc
+
 from noesis_assets.domain.batching import batches
 from noesis_assets.resources.store.sql import equals, one_of
 from noesis_assets.resources.store.store import Store
@@ -10,16 +12,16 @@ from noesis_assets.stages.identity import Known
 from noesis_assets.stages.likeness import sketch
 
 
-def departed_from(store: Store, source: str, present: Collection[str]) -> list[Known]:
-    """The latest first. After a crash, a document that is `present` in the manifest may be listed too."""
+def departed_from(store: Store, source: str) -> list[Known]:
+    """The latest first. After a crash, the table may also list a document that is still in the manifest."""
     here = equals("source", source)
-    rows = sorted(
-        store.departed.rows([*Known._fields, "deleted_at"], here), key=lambda row: row["deleted_at"]
-    )
+    present = store.manifest.arrow(["doc_id"], here)["doc_id"].combine_chunks()
+    departed = store.departed.arrow([*Known._fields, "deleted_at"], here).sort_by("deleted_at")
     # A document whose manifest row was lost keeps its id as well.
-    rows += store.documents.rows(Known._fields, here)
-    known = {row["doc_id"]: Known(row["doc_id"], row["path"], row["content_hash"]) for row in rows}
-    return [entry for doc_id, entry in reversed(known.items()) if doc_id not in present]
+    tables = departed, store.documents.arrow(Known._fields, here)
+    absent = (table.filter(pc.invert(pc.is_in(table["doc_id"], present))) for table in tables)
+    rows = (row for table in absent for row in table.select(Known._fields).to_pylist())
+    return list(reversed({row["doc_id"]: Known(**row) for row in rows}.values()))
 
 
 def sketches_of(store: Store, doc_ids: Collection[str]) -> dict[str, bytes]:

@@ -1,6 +1,6 @@
 """The documents stage: the text of every file in the manifest."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import PurePosixPath
 
@@ -12,7 +12,7 @@ from noesis_assets.domain.results import Problem, StageResult
 from noesis_assets.domain.states import State
 from noesis_assets.parsing.extracts import NO_OUTLINE
 from noesis_assets.reading.formats import format_of
-from noesis_assets.resources.store.sql import equals
+from noesis_assets.resources.store.sql import rows_of
 from noesis_assets.resources.store.store import Store
 from noesis_assets.resources.store.table import Row
 from noesis_assets.stages.extraction import Extractor, File, NotNow
@@ -39,11 +39,13 @@ _HEAD = [
 class DocumentPlan:
     """The manifest of a source beside its documents, without their text."""
 
-    def __init__(self, workspace: Workspace, source: Source, extractor: Extractor) -> None:
-        store, here = workspace.store, equals("source", source.name)
+    def __init__(
+        self, workspace: Workspace, source: Source, extractor: Extractor, only: Collection[str] | None = None
+    ) -> None:
+        store, here = workspace.store, rows_of(source.name, only)
         self._source = source
         self._extractor = extractor
-        self._labels = labels_of(store)
+        self._labels = labels_of(store, only)
         manifest = store.manifest.arrow(File._fields, here)
         self.files = list(map(File, *(manifest[name].to_pylist() for name in File._fields)))
         self.rows = {row["doc_id"]: row for row in store.documents.rows(_HEAD, here)}
@@ -103,7 +105,7 @@ def reconcile_documents(
 ) -> StageResult:
     store = workspace.store
     extractor = Extractor(workspace, source, retry=options.rehash)
-    plan = DocumentPlan(workspace, source, extractor)
+    plan = DocumentPlan(workspace, source, extractor, options.documents)
     stale = plan.stale
     if options.rehash:
         stale = list({*stale, *(file for file in plan.files if options.covers(file.path))})

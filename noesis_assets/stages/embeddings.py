@@ -1,6 +1,8 @@
 """The two embedding stages: a vector for every chunk and for every summary, a table's all from one model."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+
+import pyarrow as pa
 
 from noesis_assets.config.source import Source, SyncOptions
 from noesis_assets.domain.batching import batches
@@ -10,7 +12,7 @@ from noesis_assets.domain.results import Problem, StageResult
 from noesis_assets.domain.states import State, states_before
 from noesis_assets.resources.store.caches import vector_key
 from noesis_assets.resources.store.search_table import ModelRecord, SearchTable, Vector, VectorBatch
-from noesis_assets.resources.store.sql import equals, one_of
+from noesis_assets.resources.store.sql import equals, one_of, rows_of
 from noesis_assets.resources.store.table import KEYS_PER_QUERY, Row
 from noesis_assets.stages.chunks import ChunkPlan
 from noesis_assets.stages.journal import Journal
@@ -23,7 +25,7 @@ def reconcile_embeddings(
 ) -> StageResult:
     vectors = _Vectors(workspace, workspace.store.chunks)
     result = vectors.reconcile(source, options, journal)
-    plan = _activate(workspace, source)
+    plan = _activate(workspace, source, options.documents)
     result.version = digest_set(
         [vectors.model, *(f"{doc_id} {stored}" for doc_id, stored in plan.stored.items())]
     )
@@ -53,7 +55,10 @@ def stray_vectors(table: SearchTable) -> str:
 
 def pages_of(table: SearchTable, where: str) -> Iterator[list[Row]]:
     """The ids and text hashes of the matching rows, a page at a time."""
-    keys = table.arrow([table.key, "text_hash"], where)
+    return _pages(table.arrow([table.key, "text_hash"], where))
+
+
+def _pages(keys: pa.Table) -> Iterator[list[Row]]:
     for start in range(0, len(keys), KEYS_PER_QUERY):
         yield keys.slice(start, KEYS_PER_QUERY).to_pylist()
 
@@ -67,7 +72,7 @@ class _Vectors:
 
     def reconcile(self, source: Source, options: SyncOptions, journal: Journal) -> StageResult:
         """A new model's vectors gather in the cache, and the table switches once every source has them."""
-        table, here = self._table, equals("source", source.name)
+        table, here = self._table, rows_of(source.name, options.documents)
         switching = model_being_replaced(table, self.model) is not None
         todo = f"{here} AND {table.wants_vector if switching else table.lacks_vector}"
         result = StageResult()
@@ -75,8 +80,9 @@ class _Vectors:
         calls = ModelCalls(self._workspace, table, self.model, result)
         if options.rehash and not switching:
             self._restore_from_cache(here)
-        with self._workspace.progress("Embedding", table.count(todo)) as advance:
-            for page in pages_of(table, todo):
+        keys = table.arrow([table.key, "text_hash"], todo)
+        with self._workspace.progress("Embedding", len(keys)) as advance:
+            for page in _pages(keys):
                 batch = self._paired(page, calls.vectors_for(page, advance))
                 result.counts["missing"] += len(page) - len(batch[0])
                 self._publish(batch)
@@ -128,12 +134,12 @@ class _Vectors:
                 self._table.set_vectors(batch)
 
 
-def _activate(workspace: Workspace, source: Source) -> ChunkPlan:
+def _activate(workspace: Workspace, source: Source, only: Collection[str] | None) -> ChunkPlan:
     """Marks the documents whose chunks and vectors are all there."""
-    store, here = workspace.store, equals("source", source.name)
+    store, here = workspace.store, rows_of(source.name, only)
     underway = one_of("state", states_before(State.ACTIVE))
     with store.writing():
-        plan = ChunkPlan(workspace, source.name)
+        plan = ChunkPlan(workspace, source.name, only)
         done = store.documents.values("doc_id", f"{here} AND {underway}") - {*plan.stale, *plan.orphans}
         if done:
             done -= store.chunks.values("doc_id", f"{here} AND {store.chunks.lacks_vector}")

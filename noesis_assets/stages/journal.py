@@ -2,7 +2,7 @@
 
 import time
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from noesis_assets.domain.spending import Spend
 
@@ -36,10 +36,12 @@ class Journal:
         self._source = source
         self._rows: list[dict[str, object]] = []
         self._flushed = time.monotonic()
+        self.paths: set[str] = set()  # those that were noted
 
     def note(self, entry: Entry) -> None:
         row = entry._asdict() | vars(entry.cost) | {"source": self._source, "time": datetime.now(UTC)}
         self._rows.append(row)
+        self.paths.add(entry.path)
         if len(self._rows) >= _MOST_ENTRIES or time.monotonic() - self._flushed > _MOST_SECONDS:
             self.flush()
 
@@ -47,6 +49,12 @@ class Journal:
         """`after` is the part of the same document whose change led to this one; empty for the file."""
         origin = "" if after is None else part_of(doc_id, after) if after else doc_id
         self.note(Entry(part_of(doc_id, kind), kind, doc_id, path, cause, origin))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.flush()
 
     def flush(self) -> None:
         rows, self._rows, self._flushed = self._rows, [], time.monotonic()

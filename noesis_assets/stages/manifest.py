@@ -2,7 +2,7 @@
 
 import uuid
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 
 from noesis_assets.config.source import Source, SyncOptions
@@ -51,10 +51,14 @@ def reconcile_manifest(
         result.changes.append((path, cause))
         journal.note(Entry(doc_id, "file", doc_id, path, cause + commit))
     result.counts["files"] = len(final)
-    result.version = digest_set(
-        f"{doc_id} {row['content_hash']} {row['path']}" for doc_id, row in final.items()
-    )
+    result.version = manifest_version(final.values())
+    if options.watched:
+        result.doc_ids = {*leaving, *final}
     return result
+
+
+def manifest_version(rows: Iterable[Row]) -> str:
+    return digest_set(f"{row['doc_id']} {row['content_hash']} {row['path']}" for row in rows)
 
 
 def _row(survey: Survey, path: str, doc_id: str) -> Row:

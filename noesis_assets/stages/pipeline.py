@@ -1,7 +1,7 @@
 """The stages in order, and the one way to run one."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -39,20 +39,30 @@ STAGES = {
 }
 
 
-def run_stage(workspace: Workspace, stage: str, source: Source, options: SyncOptions) -> StageResult:
-    """Waits while another process works on this stage of this source."""
-    store, journal = workspace.store, Journal(workspace.store, source.name)
+def run_stages(workspace: Workspace, source: Source, options: SyncOptions) -> dict[str, StageResult]:
+    """What the assets do, with no Dagster run."""
+    return {stage: run_stage(workspace, stage, source, options) for stage in STAGES}
+
+
+def run_stage(
+    workspace: Workspace, stage: str, source: Source, options: SyncOptions, shared: Journal | None = None
+) -> StageResult:
+    """Waits while another process works on this stage of this source.
+
+    A `shared` journal is the caller's to flush, which saves a commit for each stage.
+    """
+    store = workspace.store
     if source.settings.git:  # a commit is indexed whole
         options = replace(options, paths=())
-    with store.stage_lock(source.name, _lock_of(stage)):
+    noting = nullcontext(shared) if shared else Journal(store, source.name)
+    with store.stage_lock(source.name, _lock_of(stage)), noting as journal:
         for table in store.per_source:
             if options.rehash and table.name in STAGES[stage].tables:
                 for column in unique_columns(store, table):
                     table.drop_repeats(column, equals("source", source.name))
-        try:
-            return STAGES[stage].reconcile(workspace, source, options, journal)
-        finally:
-            journal.flush()
+        result = STAGES[stage].reconcile(workspace, source, options, journal)
+    result.redone, journal.paths = journal.paths - {""}, set()
+    return result
 
 
 def unique_columns(store: Store, table: Table) -> list[str]:

@@ -1,19 +1,23 @@
 """How a source differs from its manifest. Reads files, writes nothing."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 from noesis_assets.config.source import Source, SyncOptions, is_within
 from noesis_assets.discovery.folder import Changing
 from noesis_assets.discovery.tree import Listing, Tree, why_unreadable
 from noesis_assets.domain.results import Problem
 from noesis_assets.reading.formats import refusal
-from noesis_assets.resources.store.sql import equals
+from noesis_assets.resources.store.sql import all_of, equals, one_of, quote
 from noesis_assets.resources.store.table import Row
+from noesis_assets.stages.identity import ANONYMOUS
 from noesis_assets.stages.workspace import Workspace
 
 _SAVE_SECONDS = 0.1  # some editors move the old file away before they write the new one
 _WATCHED = 100
+_COLUMNS = ["doc_id", "path", "content_hash", "signature"]
 
 
 @dataclass
@@ -21,7 +25,8 @@ class Survey:
     source: Source
     tree: Tree
     listing: Listing
-    rows: dict[str, Row]  # the manifest, by path
+    rows: dict[str, Row]  # the manifest, by path; for watched paths, only the rows that they can bear on
+    indexed: Callable[[], int]  # counts all of the source's rows
     hashes: dict[str, str] = field(default_factory=dict)  # of the files whose stat no longer matches
     gone: list[str] = field(default_factory=list)  # deleted, moved away or newly left out
 
@@ -49,15 +54,29 @@ class Survey:
 
 
 def survey_source(workspace: Workspace, source: Source, options: SyncOptions) -> Survey:
-    columns = ["doc_id", "path", "content_hash", "signature"]
-    rows = {row["path"]: row for row in workspace.store.manifest.rows(columns, equals("source", source.name))}
+    manifest, here = workspace.store.manifest, equals("source", source.name)
+
+    def rows_where(condition: str | None) -> dict[str, Row]:
+        return {row["path"]: row for row in manifest.rows(_COLUMNS, all_of(here, condition))}
+
     tree = workspace.tree(source)
-    survey = Survey(source, tree, tree.list(options), rows)
+    listing = tree.list(options)
+    is_part = options.watched and options.paths
+    rows = rows_where(_under(options.paths) if is_part else None)
+    survey = Survey(source, tree, listing, rows, partial(manifest.count, here))
     if not source.settings.git and _unlisted(survey, options):
         _look_again(survey, options)
     _hash_changed(workspace, survey, options)
+    if is_part and (hashes := set(survey.changed.values()) - ANONYMOUS):
+        survey.rows |= rows_where(one_of("content_hash", hashes))
     survey.gone = _unlisted(survey, options)
     return survey
+
+
+def _under(paths: tuple[str, ...]) -> str:
+    """What is a file now may have been a folder."""
+    folders = (f"starts_with(path, {quote(path + '/')})" for path in paths)
+    return " OR ".join([one_of("path", paths), *folders])
 
 
 def _unlisted(survey: Survey, options: SyncOptions) -> list[str]:

@@ -3,10 +3,9 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from noesis_assets.domain.results import Problem, StageResult
+from noesis_assets.domain.results import CHANGES, MODEL_COUNTS, Problem, StageResult
 
-CHANGE_COUNTS = ("added", "modified", "moved", "removed", "unchanged")
-MODEL_COUNTS = ("embedded_texts", "embedded_tokens", "llm_calls", "llm_tokens")
+CHANGE_COUNTS = (*CHANGES, "unchanged")
 
 
 @dataclass

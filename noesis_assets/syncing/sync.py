@@ -1,8 +1,9 @@
 """Bringing sources up to date."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from noesis_assets.config.source import Source, SyncOptions
+from noesis_assets.domain.results import StageResult
 from noesis_assets.domain.spending import Caps
 from noesis_assets.resources.store.sql import equals
 from noesis_assets.stages.sources import add_source, dropped_from_settings, remove_source
@@ -13,6 +14,7 @@ from noesis_assets.syncing.targets import Targets, resolve_targets
 from noesis_assets.syncing.vetting import vet_models, vet_prices
 from noesis_assets.upkeep.schedule import sweep_is_due
 
+Runner = Callable[[Workspace, Source, SyncOptions], dict[str, StageResult]]
 _Work = list[tuple[Source, SyncOptions]]
 _NO_CAPS = Caps()
 
@@ -23,8 +25,12 @@ def sync(
     rehash: bool = False,
     allow_removals: bool = False,
     caps: Caps = _NO_CAPS,
+    run: Runner | None = None,
 ) -> SyncReport:
-    """Each argument is a source, a path inside one, or a folder to add as one. With none, all are synced."""
+    """Each argument is a source, a path inside one, or a folder to add as one. With none, all are synced.
+
+    Each source gets a Dagster run, unless another way to `run` its stages is given.
+    """
     targets = resolve_targets(workspace, arguments)
     stamp = Stamp(workspace)
     report = SyncReport(new_sources=list(targets.new))
@@ -45,7 +51,7 @@ def sync(
     held = workspace.store.source_names() if not stamp.accounts_for_store or rehash else set()
     if not arguments:
         held = {name for name in held if not _clear_if_dropped(workspace, name, allow_removals, report)}
-    _run(workspace, work, stamp, report)
+    _run(workspace, work, stamp, report, run or _in_dagster)
     stamp.save(held | workspace.sources.keys())
     return report
 
@@ -58,7 +64,7 @@ def dry_run(
     caps: Caps = _NO_CAPS,
 ) -> SyncReport:
     """What `sync` would report with no caps, or more where a cascade is unknown. Changes nothing."""
-    from noesis_assets.stages.pipeline import STAGES, run_stage
+    from noesis_assets.stages.pipeline import run_stages
     from noesis_assets.syncing.rehearsal import rehearsal_of
 
     with rehearsal_of(workspace) as view:
@@ -68,7 +74,7 @@ def dry_run(
         vet_models(view, [source for source, _ in work])
         report = SyncReport(new_sources=list(targets.new))
         for source, options in work:
-            report.add(source.name, {stage: run_stage(view, stage, source, options) for stage in STAGES})
+            report.add(source.name, run_stages(view, source, options))
         report.unpriced = sorted(view.budget.unpriced)
     return report
 
@@ -83,12 +89,17 @@ def _asked_for(workspace: Workspace, targets: Targets, rehash: bool, allow_remov
     ]
 
 
-def _run(workspace: Workspace, work: _Work, stamp: Stamp, report: SyncReport) -> None:
+def _in_dagster(workspace: Workspace, source: Source, options: SyncOptions) -> dict[str, StageResult]:
     from noesis_assets.orchestration.runs import materialize_source
+
+    return materialize_source(workspace, source.name, options)
+
+
+def _run(workspace: Workspace, work: _Work, stamp: Stamp, report: SyncReport, run: Runner) -> None:
     from noesis_assets.stages.freshness import pending_switch
     from noesis_assets.upkeep.tidy import tidy_if_due
 
-    outcomes = [materialize_source(workspace, source.name, options) for source, options in work]
+    outcomes = [run(workspace, source, options) for source, options in work]
     for (source, options), results in zip(work, outcomes, strict=True):
         # Only now is it known whether a later source completed a change of model.
         results["embeddings"].problems += pending_switch(workspace, source.name)

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from noesis_assets.domain.hashing import digest_set
+from noesis_assets.domain.hashing import digest, digest_set
 
 
 @dataclass(frozen=True)
@@ -44,10 +44,33 @@ class StoreLayout:
 
     def revision(self) -> str:
         """A fingerprint that changes with every commit to any table, whoever makes it."""
-        marks = [self.format_file.read_text()] if self.format_file.exists() else []
-        for versions in self.root.glob("*/*.lance/_versions"):
-            marks.append(f"{versions} {versions.stat().st_mtime_ns} {sorted(os.listdir(versions))}")
-        return digest_set(marks)
+        tables = (
+            f"{database}/{name}/_versions"
+            for database in (self.public, self.private)
+            if database.exists()
+            for name in os.listdir(database)
+        )
+        return digest_set([_mark(self.format_file), *map(_version_mark, tables)])
+
+    def epoch(self) -> str:
+        """Changes when the store is new or restored, and when a document is forgotten or let back in."""
+        return digest(_mark(self.format_file), _version_mark(f"{self.private}/forgotten.lance/_versions"))
 
     def size(self) -> int:
         return sum(file.stat().st_size for file in self.root.rglob("*") if file.is_file())
+
+
+def _version_mark(versions: str) -> str:
+    """LanceDB replaces the hint after each commit, which covers two commits within a tick of the clock."""
+    try:
+        with open(f"{versions}/latest_version_hint.json", "rb") as hint:
+            return f"{_mark(versions)} {hint.read()!r}"
+    except OSError:
+        return _mark(versions)
+
+
+def _mark(path: str | Path) -> str:
+    try:
+        return f"{path} {os.stat(path).st_ctime_ns}"
+    except (FileNotFoundError, NotADirectoryError):
+        return ""

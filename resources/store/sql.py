@@ -18,6 +18,11 @@ def one_of(column: str, values: Iterable[str]) -> str:
     return f"{column} IN ({listed})" if listed else "false"
 
 
+def rows_of(source: str, doc_ids: Iterable[str] | None = None) -> str:
+    """A source's rows, or only those of some of its documents."""
+    return equals("source", source) + ("" if doc_ids is None else f" AND {one_of('doc_id', doc_ids)}")
+
+
 def all_of(*conditions: str | None) -> str | None:
     return " AND ".join(f"({condition})" for condition in conditions if condition) or None
 

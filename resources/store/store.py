@@ -3,19 +3,14 @@
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from typing import TypeVar
 
-import pyarrow as pa
 from filelock import FileLock
 
 from noesis_assets.resources.store import schemas, versioning
 from noesis_assets.resources.store.caches import Cache, VectorCache
 from noesis_assets.resources.store.layout import StoreLayout
 from noesis_assets.resources.store.search_table import ChunkTable, SearchTable, SummaryTable
-from noesis_assets.resources.store.table import Table, store_errors
-
-AnyTable = TypeVar("AnyTable", bound=Table)
+from noesis_assets.resources.store.table import Database, Table, store_errors
 
 
 class Store:
@@ -34,29 +29,29 @@ class Store:
         if versioning.stored_format(layout) != versioning.current_format():
             with self.writing():
                 versioning.migrate(layout)
-        self.manifest = self._open(Table, layout.public, "manifest", schemas.MANIFEST)
-        self.documents = self._open(Table, layout.public, "documents", schemas.DOCUMENTS)
-        self.chunks = self._open(ChunkTable, layout.public, "chunks", schemas.CHUNKS)
-        self.symbols = self._open(Table, layout.public, "symbols", schemas.SYMBOLS)
-        self.edges = self._open(Table, layout.public, "edges", schemas.EDGES)
-        self.summaries = self._open(SummaryTable, layout.public, "summaries", schemas.SUMMARIES)
-        self.analyses = self._open(Table, layout.private, "analyses", schemas.ANALYSES)
-        self.journal = self._open(Table, layout.private, "journal", schemas.JOURNAL)
-        self.endpoints = self._open(Table, layout.private, "endpoints", schemas.ENDPOINTS)
-        self.replies = self._open(Cache, layout.private, "replies", schemas.REPLIES)
-        self.commits = self._open(Table, layout.private, "commits", schemas.COMMITS)
-        self.labels = self._open(Table, layout.private, "labels", schemas.LABELS)
-        self.departed = self._open(Table, layout.private, "departed", schemas.DEPARTED)
-        self.forgotten = self._open(Table, layout.private, "forgotten", schemas.FORGOTTEN)
-        self.conversions = self._open(Cache, layout.private, "conversions", schemas.CONVERSIONS)
-        self.vectors = self._open(VectorCache, layout.private, "vectors", schemas.VECTORS)
+        public, private = Database(layout.public, self.writing), Database(layout.private, self.writing)
+        self.manifest = Table(public, "manifest", schemas.MANIFEST)
+        self.documents = Table(public, "documents", schemas.DOCUMENTS)
+        self.chunks = ChunkTable(public, "chunks", schemas.CHUNKS)
+        self.symbols = Table(public, "symbols", schemas.SYMBOLS)
+        self.edges = Table(public, "edges", schemas.EDGES)
+        self.summaries = SummaryTable(public, "summaries", schemas.SUMMARIES)
+        self.analyses = Table(private, "analyses", schemas.ANALYSES)
+        self.journal = Table(private, "journal", schemas.JOURNAL)
+        self.endpoints = Table(private, "endpoints", schemas.ENDPOINTS)
+        self.replies = Cache(private, "replies", schemas.REPLIES)
+        self.commits = Table(private, "commits", schemas.COMMITS)
+        self.labels = Table(private, "labels", schemas.LABELS)
+        self.departed = Table(private, "departed", schemas.DEPARTED)
+        self.forgotten = Table(private, "forgotten", schemas.FORGOTTEN)
+        self.conversions = Cache(private, "conversions", schemas.CONVERSIONS)
+        self.vectors = VectorCache(private, "vectors", schemas.VECTORS)
+        for table in self.public:  # other clients open these
+            table.create_if_missing()
         # Without an index, even an empty one, keyword search neither stems nor folds case.
         for table in self.searched:
             if table.unindexed() is None:
                 table.build_keyword_index()
-
-    def _open(self, kind: type[AnyTable], folder: Path, name: str, schema: pa.Schema) -> AnyTable:
-        return kind(folder / f"{name}.lance", schema, self.writing)
 
     @property
     def public(self) -> list[Table]:

@@ -1,5 +1,6 @@
 """One LanceDB table. Each write is one commit, made under the store's write lock."""
 
+import os
 import time
 import warnings
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -50,33 +51,54 @@ def store_errors(action: str) -> Iterator[None]:
         raise StoreError(f"Could not {action}: {cause}. Once that is mended, run it again.") from error
 
 
-class Table:
-    """The first column of the schema is the key."""
+class Database:
+    """A folder of tables, which share one connection and one write lock."""
 
-    def __init__(
-        self, folder: Path, schema: pa.Schema, lock: Callable[[], AbstractContextManager[None]]
-    ) -> None:
-        """Creates the table if it is missing, and opens it on first use."""
-        self.name = folder.stem
-        self.key: str = schema.names[0]
-        self._folder = folder
-        self._schema = schema
-        self._lock = lock
-        if not any(folder.glob("_versions/*.manifest")):
-            with lock():
-                self._create()
+    def __init__(self, folder: Path, lock: Callable[[], AbstractContextManager[None]]) -> None:
+        self.folder = folder
+        self.lock = lock
 
     @cached_property
-    def _database(self) -> Any:
+    def connection(self) -> Any:
         session = lancedb.Session(**_CACHES)
-        return lancedb.connect(self._folder.parent, read_consistency_interval=timedelta(0), session=session)
+        return lancedb.connect(self.folder, read_consistency_interval=timedelta(0), session=session)
 
-    @cached_property
+
+class Table:
+    """The first column of the schema is the key. The table is opened, or created, when it is first needed."""
+
+    def __init__(self, database: Database, name: str, schema: pa.Schema) -> None:
+        self.name = name
+        self.key: str = schema.names[0]
+        self.schema = schema
+        self._database = database
+        self._folder = database.folder / f"{name}.lance"
+        self._lock = database.lock
+        self._opened: Any = None
+
+    @property
     def _lance(self) -> Any:
-        return self._database.open_table(self.name)
+        if self._opened is None:
+            self.create_if_missing()
+        if self._opened is None:
+            self._opened = self._database.connection.open_table(self.name)
+        return self._opened
 
-    def _create(self) -> None:
-        self._lance = self._database.create_table(self.name, schema=self._schema, exist_ok=True)
+    @property
+    def _is_unwritten(self) -> bool:
+        """Many tables never get a row, and this takes a hundredth of the time of a query."""
+        try:
+            os.stat(self._folder / "data")
+        except OSError as error:  # one that may not be read is not empty
+            return isinstance(error, FileNotFoundError)
+        return False
+
+    def create_if_missing(self) -> None:
+        if not any(self._folder.glob("_versions/*.manifest")):
+            with self._lock():
+                self._opened = self._database.connection.create_table(
+                    self.name, schema=self.schema, exist_ok=True
+                )
 
     def read(self, query: Callable[[Any], T]) -> T:
         """Runs a query on the latest version, and again if `gc` removed that version's files meanwhile."""
@@ -87,18 +109,20 @@ class Table:
         """Like `read`, for several queries that must all see the same version."""
 
         def pinned(lance: Any) -> T:
-            snapshot = self._database.open_table(self.name)
+            snapshot = self._database.connection.open_table(self.name)
             snapshot.checkout(snapshot.version)
             return queries(snapshot)
 
         return self.read(pinned)
 
     def arrow(self, columns: Sequence[str] | None = None, where: str | None = None) -> pa.Table:
+        names = list(columns or self.schema.names)
+
         def scan(lance: Any) -> pa.Table:
-            query = lance.search().select(list(columns or self._schema.names)).limit(None)
+            query = lance.search().select(names).limit(None)
             return (query.where(where) if where else query).to_arrow()
 
-        return self.read(scan)
+        return self.schema.empty_table().select(names) if self._is_unwritten else self.read(scan)
 
     def rows(self, columns: Sequence[str] | None = None, where: str | None = None) -> list[Row]:
         rows: list[Row] = self.arrow(columns, where).to_pylist()
@@ -112,7 +136,7 @@ class Table:
             yield from self.rows(columns, one_of(self.key, part))
 
     def count(self, where: str | None = None) -> int:
-        return int(self.read(lambda lance: lance.count_rows(where)))
+        return 0 if self._is_unwritten else int(self.read(lambda lance: lance.count_rows(where)))
 
     @contextmanager
     def commit(self) -> Iterator[Any]:
@@ -160,6 +184,8 @@ class Table:
 
     def repeated(self, column: str, where: str) -> list[Row]:
         """Each row whose `column` repeats an earlier row's, with its `_rowid`."""
+        if self._is_unwritten:
+            return []
         columns = list({column, self.key, "path"})
         found = self.read(
             lambda lance: lance.search().where(where).select(columns).with_row_id(True).limit(None).to_arrow()
@@ -213,6 +239,8 @@ class Table:
 
     def scrub(self) -> None:
         """Leaves no deleted row, old version or half-written file on disk."""
+        if not self._folder.exists():
+            return
         with self.commit() as lance, warnings.catch_warnings(action="ignore"):
             lance.optimize(
                 cleanup_older_than=timedelta(0),
@@ -221,5 +249,5 @@ class Table:
             )
 
     def _to_arrow(self, rows: list[Row]) -> pa.Table:
-        schema = pa.schema(field for field in self._schema if field.name in rows[0])
+        schema = pa.schema(field for field in self.schema if field.name in rows[0])
         return pa.Table.from_pylist(rows, schema)

@@ -6,7 +6,6 @@ import shutil
 import tempfile
 import time
 from pathlib import Path
-from unittest import mock
 
 import tomlkit
 from click.testing import CliRunner
@@ -15,22 +14,18 @@ from noesis_assets.checks.integrity import CHECKS, DEEP_CHECK
 from noesis_assets.cli import main
 from noesis_assets.config.home import Home
 from noesis_assets.domain.atomic import write_atomically
+from noesis_assets.live.update import Update
 from noesis_assets.resources.converter.pool import Converter
 from noesis_assets.retrieval.catalog import locate
 from noesis_assets.retrieval.filters import Filters
 from noesis_assets.retrieval.search import search
 from noesis_assets.stages.labels import relabel
-from noesis_assets.stages.pipeline import STAGES, run_stage
+from noesis_assets.stages.pipeline import run_stages
 from noesis_assets.stages.workspace import Workspace
 from noesis_assets.syncing.sync import sync
 from tests.support.models import CountingEmbedder, CountingLlm
 
 SHARED_CONVERTER = Converter()  # a worker takes seconds to start
-
-
-def run_stages(workspace, source, options):
-    """What the assets do, without the half second that Dagster adds to each run."""
-    return {stage: run_stage(workspace, stage, workspace.source(source), options) for stage in STAGES}
 
 
 class World:
@@ -85,8 +80,13 @@ class World:
         self._stores.clear()
 
     def sync(self, *targets, **flags):
-        with mock.patch("noesis_assets.orchestration.runs.materialize_source", run_stages):
-            return sync(self.workspace(), [str(target) for target in targets], **flags)
+        """Without the second that Dagster adds to each run."""
+        return sync(self.workspace(), [str(target) for target in targets], run=run_stages, **flags)
+
+    def notice(self, *paths):
+        """What the live watcher does when these paths change."""
+        workspace = self.workspace()
+        Update(workspace, workspace.source("docs"), paths).publish_text().publish_vectors()
 
     def embeds(self, *targets, **flags):
         """Syncs completely, and returns how many texts the model was given."""

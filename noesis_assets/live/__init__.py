@@ -1,0 +1,1 @@
+"""`noesis up`: the live watcher, and the processes around it."""

@@ -1,0 +1,51 @@
+"""Making a few changed paths searchable, with the assets' stages but reading only those paths' rows."""
+
+from collections.abc import Collection
+from typing import Self
+
+from noesis_assets.config.source import Source, SyncOptions
+from noesis_assets.domain.results import StageResult
+from noesis_assets.stages.journal import Journal
+from noesis_assets.stages.pipeline import run_stage
+from noesis_assets.stages.workspace import Workspace
+
+# Past these, one pass over the source is quicker than a filter that lists them.
+_MOST_PATHS = 200
+_MOST_DOCUMENTS = 2000
+
+
+class Update:
+    """The empty path stands for the whole source."""
+
+    def __init__(self, workspace: Workspace, source: Source, paths: Collection[str]) -> None:
+        self.results: dict[str, StageResult] = {}
+        self._workspace = workspace
+        self._source = source
+        is_whole = "" in paths or len(paths) > _MOST_PATHS or source.settings.git
+        self._paths = () if is_whole else tuple(sorted(paths))
+        self._documents: frozenset[str] | None = None
+        self._journal = Journal(workspace.store, source.name)
+
+    @property
+    def is_void(self) -> bool:
+        """Whether the paths hold nothing that is or was indexed."""
+        return self._documents == frozenset()
+
+    def publish_text(self) -> Self:
+        """After this, the change is searchable by keyword."""
+        doc_ids = self._run("manifest", SyncOptions(self._paths, watched=bool(self._paths))).doc_ids
+        if self._paths and len(doc_ids) <= _MOST_DOCUMENTS:
+            self._documents = frozenset(doc_ids)
+        for stage in () if self.is_void else ("documents", "chunks"):
+            self._run(stage, SyncOptions(documents=self._documents))
+        return self
+
+    def publish_vectors(self) -> Self:
+        with self._journal:
+            if not self.is_void:
+                self._run("embeddings", SyncOptions(documents=self._documents))
+        return self
+
+    def _run(self, stage: str, options: SyncOptions) -> StageResult:
+        self.results[stage] = run_stage(self._workspace, stage, self._source, options, self._journal)
+        return self.results[stage]
