@@ -1,5 +1,1 @@
-# Read by `dagster dev` when DAGSTER_HOME is not set.
-telemetry:
-  enabled: false
-nux:
-  enabled: false
+noesis_assets/orchestration/dagster.yaml

@@ -17,12 +17,12 @@ from unittest import mock
 import tree_sitter
 
 from benchmarks.measure import noesis, run_python
-from noesis_assets.__main__ import tune_process
 from noesis_assets.config.home import Home
 from noesis_assets.config.source import SyncOptions
 from noesis_assets.parsing import reader
 from noesis_assets.parsing.languages import LANGUAGES, language_of
 from noesis_assets.parsing.matches import grammar_of
+from noesis_assets.process import tune_process
 from noesis_assets.stages.pipeline import run_stage
 from noesis_assets.stages.workspace import Workspace
 from tests.support.repos import commit, git

@@ -5,9 +5,11 @@ import click
 from noesis_assets.cli.code import callees, callers, summary
 from noesis_assets.cli.documents import doc, export
 from noesis_assets.cli.health import check, status
+from noesis_assets.cli.keys import key
 from noesis_assets.cli.search import search
 from noesis_assets.cli.sources import source
 from noesis_assets.cli.sync import sync
+from noesis_assets.cli.up import up
 from noesis_assets.cli.upkeep import forget, gc
 from noesis_assets.cli.why import why
 from noesis_assets.cli.wiring import group
@@ -24,6 +26,7 @@ def main() -> None:
 
 for _command in (
     sync,
+    up,
     search,
     summary,
     callers,
@@ -36,5 +39,6 @@ for _command in (
     check,
     gc,
     forget,
+    key,
 ):
     main.add_command(_command)

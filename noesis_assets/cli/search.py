@@ -11,9 +11,9 @@ import click
 
 from noesis_assets.cli.terminal import Terminal, one_line
 from noesis_assets.cli.wiring import command, filter_options
+from noesis_assets.retrieval.hits import MOST_HITS, Hit, Kind, Method
 
 if TYPE_CHECKING:
-    from noesis_assets.retrieval.search import Hit, Kind, Method
     from noesis_assets.stages.workspace import Workspace
 
 _HARD_WRAP = re.compile(r"(?<=.{59}[^;{}|])\n(?=[^\W\d]|[(\[]|`\w)")
@@ -22,7 +22,7 @@ _HARD_WRAP = re.compile(r"(?<=.{59}[^;{}|])\n(?=[^\W\d]|[(\[]|`\w)")
 @command()
 @click.argument("query", nargs=-1, required=True)
 @click.option(
-    "-k", type=click.IntRange(1, 10_000), default=10, metavar="N", help="How many passages; 10 by default."
+    "-k", type=click.IntRange(1, MOST_HITS), default=10, metavar="N", help="How many passages; 10 by default."
 )
 @click.option("--by", type=click.Choice(["hybrid", "keyword", "vector"]), default="hybrid", show_default=True)
 @click.option("--kind", type=click.Choice(["chunk", "summary"]), default="chunk", show_default=True)
@@ -37,10 +37,14 @@ def search(
     **filters: tuple[str, ...],
 ) -> None:
     """Find the passages or summaries that best match a query."""
+    from noesis_assets.live.handoff import hand_over
     from noesis_assets.retrieval.filters import Filters
-    from noesis_assets.retrieval.search import search
 
-    results = search(workspace, " ".join(query), k, by, Filters(**filters), kind)
+    arguments = " ".join(query), k, by, Filters(**filters), kind
+    if (results := hand_over(workspace, "search", *arguments)) is None:
+        from noesis_assets.retrieval.search import search
+
+        results = search(workspace, *arguments)
     if results.notice or not results.hits:
         terminal.notice(results.notice or "Nothing matches.")
     terminal.json([asdict(hit) for hit in results.hits])

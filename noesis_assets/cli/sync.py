@@ -51,13 +51,20 @@ def sync(
 
     A path inside a source syncs that part. A new folder is first added as a source.
     """
+    from noesis_assets.live.handoff import hand_over
     from noesis_assets.stages.sources import cautions_about
     from noesis_assets.syncing import sync as syncing
+    from noesis_assets.syncing.targets import anchored
 
     caps = Caps(**{name: cap for name, cap in given.items() if cap is not None})
     if math.isnan(caps.usd):
         raise UsageError("--max-cost takes a number of dollars.")
-    report = (syncing.dry_run if dry_run else syncing.sync)(workspace, targets, rehash, allow_removals, caps)
+    is_plain = not (dry_run or rehash) and caps == Caps()
+    report = hand_over(workspace, "sync", anchored(workspace, targets), allow_removals) if is_plain else None
+    if report is None:
+        report = (syncing.dry_run if dry_run else syncing.sync)(
+            workspace, targets, rehash, allow_removals, caps
+        )
     changes = [{"source": source, "path": path, "change": change} for source, path, change in report.changes]
     terminal.json(
         {

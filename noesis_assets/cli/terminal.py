@@ -62,7 +62,7 @@ class Terminal:
         for line in text.split("\n"):
             self.line(textwrap.fill(line, width, initial_indent=indent, subsequent_indent=indent))
 
-    def notice(self, text: str, colour: str = "yellow") -> None:
+    def notice(self, text: str, colour: str | None = "yellow") -> None:
         click.secho(one_line(text), fg=colour, err=True)
 
     def table(self, header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

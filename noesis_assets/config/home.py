@@ -65,6 +65,10 @@ class Home:
         except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
             raise UsageError(f"{self.settings_file} is not valid TOML in UTF-8: {error}.") from None
 
+    def settings_mark(self) -> bytes:
+        """Changes when noesis.toml does."""
+        return self.settings_file.read_bytes() if self.settings_file.exists() else b""
+
     @contextmanager
     def lock(self) -> Iterator[None]:
         """Creates the state folder, and keeps other processes from changing the home's own files."""

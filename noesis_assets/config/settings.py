@@ -21,6 +21,7 @@ from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, Settings
 
 from noesis_assets.config.remotes import Remote
 from noesis_assets.domain.errors import UsageError
+from noesis_assets.domain.hashing import digest
 from noesis_assets.domain.states import Mode
 
 LOCAL_PREFIX = "local:"
@@ -159,6 +160,9 @@ class Settings(BaseSettings):
         file_secret_settings: PydanticBaseSettingsSource,
     ) -> tuple[PydanticBaseSettingsSource, ...]:
         return env_settings, init_settings
+
+    def fingerprint(self) -> str:
+        return digest(self.model_dump_json(exclude_defaults=True))
 
     def sources_of(self, tenant: str) -> dict[str, SourceSettings]:
         if tenant == DEFAULT_TENANT:

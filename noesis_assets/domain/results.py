@@ -1,6 +1,7 @@
 """What a stage reports about its work."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 CHANGES = ("added", "modified", "moved", "removed")
@@ -37,6 +38,7 @@ class StageResult:
     left_out: Counter[str] = field(default_factory=Counter)  # files and folders, by reason
     changes: list[tuple[str, str]] = field(default_factory=list)  # paths, with what happened to each
     listing: str = ""  # a fingerprint of the file stats that the manifest now reflects
+    basis: str = ""  # a fingerprint of all else that calls for a new look at the source
     doc_ids: set[str] = field(default_factory=set)  # for watched paths, the documents to pass on
     redone: set[str] = field(default_factory=set)  # the paths for which something was recomputed
 
@@ -47,3 +49,12 @@ class StageResult:
             self.counts["unchanged"] = max(0, self.counts["unchanged"] - len(earlier.redone - self.redone))
         self.cost_usd += earlier.cost_usd
         self.redone |= earlier.redone
+
+
+def merged(passes: Iterable[dict[str, StageResult]]) -> dict[str, StageResult]:
+    """The work of several passes over a source, by stage."""
+    total: dict[str, StageResult] = {}
+    for results in passes:
+        for stage, result in results.items():
+            total.setdefault(stage, StageResult()).absorb(result)
+    return total

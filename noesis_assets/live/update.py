@@ -1,10 +1,11 @@
 """Making a few changed paths searchable, with the assets' stages but reading only those paths' rows."""
 
 from collections.abc import Collection
+from contextlib import ExitStack
 from typing import Self
 
 from noesis_assets.config.source import Source, SyncOptions
-from noesis_assets.domain.results import StageResult
+from noesis_assets.domain.results import StageResult, merged
 from noesis_assets.stages.journal import Journal
 from noesis_assets.stages.pipeline import run_stage
 from noesis_assets.stages.workspace import Workspace
@@ -40,10 +41,17 @@ class Update:
             self._run(stage, SyncOptions(documents=self._documents))
         return self
 
-    def publish_vectors(self) -> Self:
-        with self._journal:
-            if not self.is_void:
-                self._run("embeddings", SyncOptions(documents=self._documents))
+    def publish_vectors(self, *later: "Update") -> Self:
+        """Also takes over the `later` updates, whose text has been published."""
+        updates: list[Update] = [self, *later]
+        parts = [update._documents for update in updates]
+        documents = None if None in parts else frozenset().union(*filter(None, parts))
+        with ExitStack() as journals:
+            for update in updates:
+                journals.enter_context(update._journal)
+            self.results = merged(update.results for update in updates)
+            if documents != frozenset():
+                self._run("embeddings", SyncOptions(documents=documents))
         return self
 
     def _run(self, stage: str, options: SyncOptions) -> StageResult:

@@ -5,7 +5,8 @@ import warnings
 import dagster as dg
 
 from noesis_assets.checks.integrity import Check
-from noesis_assets.orchestration.bridge import Bridge, problem_metadata
+from noesis_assets.orchestration.bridge import Bridge
+from noesis_assets.orchestration.metadata import problem_metadata
 from noesis_assets.orchestration.partitions import SOURCES
 
 

@@ -7,9 +7,11 @@ import dagster as dg
 
 from noesis_assets.config.settings import Settings
 from noesis_assets.config.source import Source, SyncOptions
-from noesis_assets.domain.results import StageResult
-from noesis_assets.orchestration.bridge import Bridge, RunOptions, problem_metadata
+from noesis_assets.orchestration import jobs
+from noesis_assets.orchestration.bridge import Bridge, RunOptions
+from noesis_assets.orchestration.metadata import result_metadata, table_metadata
 from noesis_assets.orchestration.partitions import SOURCES
+from noesis_assets.orchestration.pruning import prune_history
 from noesis_assets.stages.pipeline import STAGES, run_stage
 from noesis_assets.stages.versions import code_versions
 from noesis_assets.stages.workspace import Workspace
@@ -25,22 +27,20 @@ _DESCRIPTIONS = {
     "file_summaries": "The rows of `summaries` for files, folders and the source.",
     "summary_embeddings": "The `vector` column of `summaries`.",
 }
+_TABLES = {stage: "summaries" if "summar" in stage else stage for stage in STAGES} | {"embeddings": "chunks"}
 
 
-def build_assets(settings: Settings) -> list[dg.AssetsDefinition]:
+def build_assets(
+    settings: Settings, condition: dg.AutomationCondition[Any] | None = None
+) -> list[dg.AssetsDefinition]:
     """The code versions follow the settings, so a changed setting shows just its own stage as stale."""
     versions = code_versions(settings)
-    return [_asset(stage, versions[stage], priority=-index) for index, stage in enumerate(STAGES)]
+    return [_asset(stage, versions[stage], -index, condition) for index, stage in enumerate(STAGES)]
 
 
-def _run(stage: str, options: SyncOptions, workspace: Workspace, source: Source) -> StageResult:
-    result = run_stage(workspace, stage, source, options)
-    if stage == "summary_embeddings":  # the run's changes are searchable by now
-        tidy_if_due(workspace)
-    return result
-
-
-def _asset(stage: str, code_version: str, priority: int) -> dg.AssetsDefinition:
+def _asset(
+    stage: str, code_version: str, priority: int, condition: dg.AutomationCondition[Any] | None
+) -> dg.AssetsDefinition:
     @dg.asset(
         name=stage,
         deps=STAGES[stage].upstream,
@@ -48,22 +48,51 @@ def _asset(stage: str, code_version: str, priority: int) -> dg.AssetsDefinition:
         description=_DESCRIPTIONS[stage],
         code_version=code_version,
         partitions_def=SOURCES,
-        group_name="noesis",
+        automation_condition=condition,
+        group_name=jobs.GROUP,
         kinds={"lancedb"},
     )
     def materialize(
-        context: dg.AssetExecutionContext, noesis: dg.ResourceParam[Bridge], options: RunOptions
+        context: dg.AssetExecutionContext, noesis: dg.ResourceParam[Bridge], noesis_options: RunOptions
     ) -> dg.MaterializeResult[None]:
-        result = noesis.call(context.partition_key, partial(_run, stage, options.plain()))
-        noesis.results[stage] = result
-        metadata: dict[str, Any] = {**result.counts, **problem_metadata(result.problems)}
-        if result.left_out:
-            metadata["left_out"] = dict(result.left_out)
-        if result.cost_usd:
-            metadata["cost_usd"] = result.cost_usd
-        # Earlier stages succeed with what they could read, so that the rest of the source moves on.
-        if result.counts["missing"]:
-            raise dg.Failure(result.problems[-1].reason, metadata)
-        return dg.MaterializeResult(data_version=dg.DataVersion(result.version), metadata=metadata)
+        work = partial(_materialize, stage, context, noesis, noesis_options.plain())
+        made, lack = noesis.call(context.partition_key, work)
+        if lack:
+            raise dg.Failure(lack, made.metadata)
+        return made
 
     return materialize
+
+
+def _materialize(
+    stage: str,
+    context: dg.AssetExecutionContext,
+    bridge: Bridge,
+    options: SyncOptions,
+    workspace: Workspace,
+    source: Source,
+) -> tuple[dg.MaterializeResult[None], str]:
+    """Also returns why vectors are missing. Other stages succeed with what they could do."""
+    if stage == "manifest":
+        prune_history(context.instance, workspace.home)
+    result = bridge.results[stage] = run_stage(workspace, stage, source, options)
+    if stage == "summary_embeddings":  # the run's changes are searchable by now
+        tidy_if_due(workspace)
+    if stage in bridge.earlier:
+        result.absorb(bridge.earlier[stage])
+    if any(problem.behind for problem in result.problems):
+        day = workspace.budget.refused_on
+        marks = {jobs.BEHIND: "true"} | ({jobs.OUT_OF_BUDGET: str(day)} if day else {})
+        context.instance.add_run_tags(context.run.run_id, marks)
+    tags = {
+        jobs.LISTING: result.listing,
+        jobs.BASIS: result.basis,
+        jobs.SETTINGS: workspace.settings.fingerprint(),
+    }
+    made: dg.MaterializeResult[None] = dg.MaterializeResult(
+        data_version=dg.DataVersion(result.version),
+        metadata=result_metadata(result)
+        | table_metadata(getattr(workspace.store, _TABLES[stage]), source.name),
+        tags={name: value for name, value in tags.items() if value},
+    )
+    return made, result.problems[-1].reason if result.counts["missing"] else ""

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import dagster as dg
 from pydantic import Field
@@ -12,11 +12,10 @@ from noesis_assets.config.home import Home
 from noesis_assets.config.source import Source, SyncOptions
 from noesis_assets.domain.errors import NoesisError
 from noesis_assets.domain.results import Problem, StageResult
+from noesis_assets.resources.store.activity import working_on
 from noesis_assets.stages.workspace import Workspace
 
 T = TypeVar("T")
-
-_PROBLEMS_SHOWN = 50
 
 
 class RunOptions(dg.ConfigurableResource[None]):
@@ -38,6 +37,7 @@ class Bridge:
 
     home: Home
     workspace: Workspace | None = None
+    earlier: dict[str, StageResult] = field(default_factory=dict)  # the watcher's work, for a run to report
     results: dict[str, StageResult] = field(default_factory=dict)
     findings: dict[str, list[Problem]] = field(default_factory=dict)
     error: BaseException | None = None
@@ -48,7 +48,9 @@ class Bridge:
         tenant, _, source = partition.partition("/")
         try:
             with nullcontext(self.workspace) if self.workspace else Workspace(self.home, tenant) as workspace:
-                return work(workspace, workspace.source(source))
+                found = workspace.source(source)
+                with working_on(workspace.layout, source):
+                    return work(workspace, found)
         except NoesisError as error:
             self.error = error
         except BaseException as error:
@@ -56,10 +58,3 @@ class Bridge:
             raise
         # Raised out here, or Dagster would record the cause, which may quote a document.
         raise dg.Failure(str(self.error))
-
-
-def problem_metadata(problems: list[Problem]) -> dict[str, dg.MetadataValue[Any]]:
-    behind = sum(problem.behind for problem in problems)
-    shown = sorted(problems, key=lambda problem: not problem.behind)[:_PROBLEMS_SHOWN]
-    listed = {"problem_paths": dg.MetadataValue.json({p.place: p.reason for p in shown})} if shown else {}
-    return {"behind": dg.MetadataValue.int(behind), "problems": dg.MetadataValue.int(len(problems)), **listed}

@@ -1,8 +1,7 @@
 """Keyword, vector and hybrid search over the chunks or the summaries."""
 
-from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, Literal
+from typing import Any
 
 from lancedb.query import MatchQuery
 
@@ -10,13 +9,11 @@ from noesis_assets.domain.errors import ModelError, UsageError
 from noesis_assets.resources.store.search_table import ModelRecord, Vector, model_of
 from noesis_assets.resources.store.table import Row
 from noesis_assets.retrieval.filters import Filters
+from noesis_assets.retrieval.hits import Hit, Kind, Method, Results
 from noesis_assets.retrieval.keywords import keywords_of
 from noesis_assets.stages.commits import commits_of
 from noesis_assets.stages.labels import NO_LABELS, labels_of
 from noesis_assets.stages.workspace import Workspace
-
-Method = Literal["hybrid", "keyword", "vector"]
-Kind = Literal["chunk", "summary"]
 
 _SHARED = ["doc_id", "source", "path", "text", "start_line", "end_line", "fingerprint"]
 _COLUMNS = {
@@ -26,32 +23,6 @@ _COLUMNS = {
 _CANDIDATES = 50  # from each side, at the least, before they are fused
 _VECTOR_WEIGHT = 0.6
 _NO_FILTERS = Filters()
-
-
-@dataclass(frozen=True)
-class Hit:
-    kind: Kind
-    doc_id: str  # empty for the summary of a folder or source
-    source: str
-    path: str
-    text: str
-    start_line: int | None
-    end_line: int | None
-    score: float  # higher is better; only comparable within one search
-    tags: tuple[str, ...]
-    commit: str | None  # of a git source; None while the hit is behind the commit that is being indexed
-    heading: str  # for a summary, its symbol's name
-    chunk_id: str | None = None
-    page: int | None = None
-    level: str | None = None  # what a summary is of
-    writer: str | None = None
-    stale: bool = False
-
-
-@dataclass
-class Results:
-    hits: list[Hit] = field(default_factory=list)
-    notice: str = ""  # why the search was not the one asked for
 
 
 def search(

@@ -26,6 +26,7 @@ class Budget:
     def __init__(self, ledger: Ledger | None, settings: BudgetSettings) -> None:
         self._run_caps = Caps()
         self.unpriced: set[str] = set()  # the models that were called although no price is known
+        self.refused_on: date | None = None  # the day whose cap held a request of this run back
         self._ledger = ledger
         tokens = math.inf if settings.tokens_per_day is None else settings.tokens_per_day
         self._day_caps = Caps(tokens=tokens, usd=settings.usd_per_day)
@@ -34,7 +35,7 @@ class Budget:
         self._turn = threading.Condition()
 
     def start_run(self, caps: Caps) -> None:
-        self._run_caps, self._spent = caps, Spend()
+        self._run_caps, self._spent, self.refused_on = caps, Spend(), None
 
     def pay(self, most: Spend, request: Callable[[], tuple[T, Spend]]) -> tuple[T, Spend]:
         """Makes the request, which returns what it really cost, or raises OverBudget. Thread-safe."""
@@ -58,6 +59,7 @@ class Budget:
                 if cap := self._run_caps.broken_by(self._spent, most):
                     refusal = f"The run has reached its {_RUN_CAPS[cap]}; sync again to go on."
                 elif self._ledger and (cap := self._ledger.charge(day, most, self._day_caps)):
+                    self.refused_on = self.refused_on if self._in_flight else day
                     refusal = (
                         f"Today's budget.{cap}_per_day is reached; raise it, or sync after midnight UTC."
                     )

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 
 from noesis_assets.config.source import Source, SyncOptions
-from noesis_assets.domain.hashing import digest_set
+from noesis_assets.discovery.tree import Listing
+from noesis_assets.domain.hashing import digest, digest_set
 from noesis_assets.domain.results import StageResult
 from noesis_assets.resources.store.sql import one_of
 from noesis_assets.resources.store.table import Row
@@ -52,9 +53,14 @@ def reconcile_manifest(
         journal.note(Entry(doc_id, "file", doc_id, path, cause + commit))
     result.counts["files"] = len(final)
     result.version = manifest_version(final.values())
+    result.basis = basis_of(workspace, source, survey.listing)
     if options.watched:
         result.doc_ids = {*leaving, *final}
     return result
+
+
+def basis_of(workspace: Workspace, source: Source, listing: Listing) -> str:
+    return digest(source.root, source.settings, listing.build_signature, workspace.layout.epoch())
 
 
 def manifest_version(rows: Iterable[Row]) -> str:

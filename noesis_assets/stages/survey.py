@@ -10,7 +10,7 @@ from noesis_assets.discovery.folder import Changing
 from noesis_assets.discovery.tree import Listing, Tree, why_unreadable
 from noesis_assets.domain.results import Problem
 from noesis_assets.reading.formats import refusal
-from noesis_assets.resources.store.sql import all_of, equals, one_of, quote
+from noesis_assets.resources.store.sql import all_of, equals, one_of, under
 from noesis_assets.resources.store.table import Row
 from noesis_assets.stages.identity import ANONYMOUS
 from noesis_assets.stages.workspace import Workspace
@@ -62,7 +62,7 @@ def survey_source(workspace: Workspace, source: Source, options: SyncOptions) ->
     tree = workspace.tree(source)
     listing = tree.list(options)
     is_part = options.watched and options.paths
-    rows = rows_where(_under(options.paths) if is_part else None)
+    rows = rows_where(under(options.paths) if is_part else None)
     survey = Survey(source, tree, listing, rows, partial(manifest.count, here))
     if not source.settings.git and _unlisted(survey, options):
         _look_again(survey, options)
@@ -71,12 +71,6 @@ def survey_source(workspace: Workspace, source: Source, options: SyncOptions) ->
         survey.rows |= rows_where(one_of("content_hash", hashes))
     survey.gone = _unlisted(survey, options)
     return survey
-
-
-def _under(paths: tuple[str, ...]) -> str:
-    """What is a file now may have been a folder."""
-    folders = (f"starts_with(path, {quote(path + '/')})" for path in paths)
-    return " OR ".join([one_of("path", paths), *folders])
 
 
 def _unlisted(survey: Survey, options: SyncOptions) -> list[str]:

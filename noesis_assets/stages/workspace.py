@@ -65,9 +65,12 @@ class Workspace:
         return self
 
     def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self.converter.close()
         self.parser.close()
-        for tree in self._trees.values():
+        for tree in list(self._trees.values()):
             tree.close()
 
     @cached_property
@@ -86,6 +89,10 @@ class Workspace:
         from noesis_assets.stages.budget import Budget
 
         return Budget(Ledger(self.layout.ledger), self.settings.budget)
+
+    def borrow_models(self, warm: "Workspace") -> None:
+        """Uses the loaded models of a workspace that has the same settings."""
+        self._embedders, self.own_embedder, self.own_llm = warm._embedders, warm.own_embedder, warm.own_llm
 
     def require_index(self) -> "Store":
         if not self.layout.exists():
@@ -180,3 +187,10 @@ class Workspace:
         return RemoteEmbedder(
             model, settings.model_copy(update={"api_base": self.api_base_of(model), **hurry})
         )
+
+
+def workspaces_of(home: Home, progress: Progress = no_progress) -> list[Workspace]:
+    """One for each tenant in the settings."""
+    return [
+        Workspace(home, tenant, progress) for tenant in sorted({DEFAULT_TENANT, *home.settings().tenants})
+    ]

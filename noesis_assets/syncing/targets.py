@@ -32,6 +32,16 @@ def resolve_targets(workspace: Workspace, arguments: Sequence[str]) -> Targets:
     return targets
 
 
+def anchored(workspace: Workspace, arguments: Sequence[str]) -> list[str]:
+    """The same arguments, for a process with another current folder."""
+    return [
+        given
+        if given in ("", *workspace.sources) or Remote.parse(given)
+        else os.path.realpath(os.path.expanduser(given))
+        for given in arguments
+    ]
+
+
 def _resolve(workspace: Workspace, argument: str, targets: Targets) -> tuple[str, str]:
     sources = workspace.sources | targets.new
     if argument in sources:

@@ -31,6 +31,11 @@ class StoreLayout:
         return self.root.with_name(".ledger")
 
     @property
+    def keys(self) -> Path:
+        """Shared too, since a key decides the tenant."""
+        return self.root.with_name(".keys")
+
+    @property
     def format_file(self) -> Path:
         return self.root / "format"
 

@@ -1,6 +1,6 @@
 """Filters for LanceDB. Every value goes through `quote`, so that it stays text."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import UTC, datetime, timedelta
 
 
@@ -21,6 +21,11 @@ def one_of(column: str, values: Iterable[str]) -> str:
 def rows_of(source: str, doc_ids: Iterable[str] | None = None) -> str:
     """A source's rows, or only those of some of its documents."""
     return equals("source", source) + ("" if doc_ids is None else f" AND {one_of('doc_id', doc_ids)}")
+
+
+def under(paths: Collection[str]) -> str:
+    """The rows at these paths, and below them."""
+    return " OR ".join([one_of("path", paths), *(f"starts_with(path, {quote(f'{p}/')})" for p in paths)])
 
 
 def all_of(*conditions: str | None) -> str | None:

@@ -1,0 +1,104 @@
+"""The process that follows the watcher with Dagster runs: the graph, summaries, upkeep and the record.
+
+It is a process of its own, at low priority, because a thread would share the interpreter with the next edit.
+"""
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+from contextlib import ExitStack, suppress
+
+from noesis_assets.config.home import Home
+from noesis_assets.config.source import SyncOptions
+from noesis_assets.domain.errors import NoesisError
+from noesis_assets.domain.progress import Stopped
+from noesis_assets.domain.results import Problem, StageResult
+from noesis_assets.domain.spending import Caps
+from noesis_assets.stages.workspace import Workspace
+
+_NICENESS = 10
+_SECONDS_TO_END = 3
+
+
+class Follower:
+    """For one version of the settings. It starts when it is first needed, and again if it dies."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._process: subprocess.Popen[bytes] | None = None
+        self._turn, self._guard = threading.Lock(), threading.Lock()
+        self._is_closed = False
+
+    def catch_up(self, tenant: str, source: str, earlier: dict[str, StageResult]) -> list[Problem]:
+        with self._turn:
+            process = self._running()
+            assert process.stdin and process.stdout
+            try:
+                pickle.dump((self._home, tenant, source, earlier), process.stdin)
+                process.stdin.flush()
+                outcome: list[Problem] | NoesisError = pickle.load(process.stdout)
+            except (EOFError, OSError, pickle.UnpicklingError):
+                process.kill()
+                process.wait()
+                outcome = NoesisError("its Dagster run ended abruptly")
+        if self._is_closed:
+            raise Stopped
+        if isinstance(outcome, NoesisError):
+            raise outcome
+        return outcome
+
+    def close(self) -> None:
+        with self._guard:
+            self._is_closed = True
+        if process := self._process:
+            process.send_signal(signal.SIGINT)  # so that Dagster records the end of a run
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(_SECONDS_TO_END)
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)  # with its converters
+            process.wait()
+
+    def _running(self) -> subprocess.Popen[bytes]:
+        with self._guard:
+            if self._is_closed:
+                raise Stopped
+            if self._process is None or self._process.poll() is not None:
+                command = [sys.executable, "-X", "utf8", "-P", "-m", __name__]
+                self._process = subprocess.Popen(
+                    command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
+                )
+            return self._process
+
+
+def _serve() -> None:
+    from noesis_assets.process import tune_process
+
+    tune_process()
+    os.nice(_NICENESS)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    replies = os.fdopen(os.dup(1), "wb", buffering=0)
+    os.dup2(2, 1)
+    from noesis_assets.orchestration.runs import materialize_source
+
+    workspaces: dict[str, Workspace] = {}
+    with ExitStack() as opened:
+        while True:
+            home, tenant, source, earlier = pickle.load(sys.stdin.buffer)
+            try:
+                if tenant not in workspaces:
+                    workspaces[tenant] = opened.enter_context(Workspace(home, tenant))
+                workspaces[tenant].budget.start_run(Caps())
+                results = materialize_source(workspaces[tenant], source, SyncOptions(), earlier)
+                outcome: object = [problem for result in results.values() for problem in result.problems]
+            except NoesisError as error:
+                outcome = error
+            replies.write(pickle.dumps(outcome))
+
+
+if __name__ == "__main__":
+    with suppress(EOFError, BrokenPipeError, KeyboardInterrupt):
+        _serve()
+    os._exit(0)  # an ordinary exit would wait for the requests in flight

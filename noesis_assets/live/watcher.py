@@ -1,0 +1,78 @@
+"""The live watcher of every source in a home, for one version of its settings."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from noesis_assets.config.home import Home
+from noesis_assets.config.settings import DEFAULT_TENANT
+from noesis_assets.domain.errors import ModelError
+from noesis_assets.domain.progress import Advance, Stopped
+from noesis_assets.domain.states import Mode
+from noesis_assets.live.events import FileEvents
+from noesis_assets.live.follower import Follower
+from noesis_assets.live.places import Places
+from noesis_assets.live.source import LiveSource, Tell
+from noesis_assets.stages.workspace import Workspace, workspaces_of
+from noesis_assets.syncing.vetting import vet_models
+
+
+class Watcher:
+    """It begins by bringing each source up to date. A clone URL has no events, and is left to its sensor."""
+
+    def __init__(self, home: Home, tell: Tell) -> None:
+        self._home = home
+        self._closed = threading.Event()
+        self._settings_mark = home.settings_mark()
+        self._workspaces = {workspace.tenant: workspace for workspace in workspaces_of(home, self._progress)}
+        first = self._workspaces[DEFAULT_TENANT]
+        self.settings, self.keys_folder = first.settings, first.layout.keys
+        used = [workspace for workspace in self._workspaces.values() if workspace.sources]
+        for workspace in used:
+            _warm_up(workspace)
+        self._epochs = {workspace.layout: workspace.store.layout.epoch() for workspace in used}
+        self._follower = Follower(home)
+        self.sources = {
+            (workspace.tenant, name): LiveSource(workspace, source, self._follower, tell, self.is_current)
+            for workspace in used
+            for name, source in workspace.sources.items()
+        }
+        local = [live for live in self.sources.values() if not live.source.remote]
+        self.events = FileEvents({Places(live.source): live.changed.put for live in local}, tell)
+
+    def workspace(self, tenant: str) -> Workspace:
+        """With its models loaded and its tables open."""
+        return self._workspaces.get(tenant) or Workspace(self._home, tenant)
+
+    def is_current(self) -> bool:
+        """False once the settings have been edited or a store replaced, which takes a new watcher."""
+        return (
+            not self._closed.is_set()
+            and self._home.settings_mark() == self._settings_mark
+            and all(layout.epoch() == epoch for layout, epoch in self._epochs.items())
+        )
+
+    def close(self) -> None:
+        """Work that is under way ends after its current batch."""
+        self._closed.set()
+        self.events.close()
+        self._follower.close()
+        for workspace in self._workspaces.values():
+            workspace.close()
+
+    @contextmanager
+    def _progress(self, label: str, total: int) -> Iterator[Advance]:
+        def advance(done: int) -> None:
+            if self._closed.is_set():
+                raise Stopped
+
+        advance(0)
+        yield advance
+
+
+def _warm_up(workspace: Workspace) -> None:
+    sources = list(workspace.sources.values())
+    vet_models(workspace, sources)
+    if any(source.settings.mode is Mode.RAG for source in sources):
+        with suppress(ModelError):  # the embeddings stage reports it
+            workspace.embedder(workspace.model_to_write()).count_tokens(["warm"])

@@ -1,0 +1,58 @@
+"""API keys, one small file each. Only a key's hash is stored."""
+
+import json
+import secrets
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from noesis_assets.domain.atomic import write_atomically
+from noesis_assets.domain.errors import UsageError
+from noesis_assets.domain.hashing import digest
+
+_ID_CHARS = 12
+
+
+class KeyRecord(NamedTuple):
+    id: str
+    tenant: str
+    name: str
+    created: str
+
+
+class Keys:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def create(self, tenant: str, name: str) -> tuple[str, KeyRecord]:
+        key = f"noesis_{secrets.token_hex(24)}"
+        record = KeyRecord(digest(key)[:_ID_CHARS], tenant, name, f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}")
+        write_atomically(self._file(key), json.dumps(record._asdict()))
+        return key, record
+
+    def tenant_of(self, key: str) -> str | None:
+        try:
+            return _read(self._file(key)).tenant
+        except FileNotFoundError:
+            return None
+
+    def of(self, tenant: str) -> dict[Path, KeyRecord]:
+        """The oldest first."""
+        records = sorted(
+            ((file, _read(file)) for file in self._folder.glob("*.json")), key=lambda p: p[1].created
+        )
+        return {file: record for file, record in records if record.tenant == tenant}
+
+    def revoke(self, tenant: str, id_or_key: str) -> KeyRecord:
+        for file, record in self.of(tenant).items():
+            if id_or_key == record.id or file == self._file(id_or_key):
+                file.unlink()
+                return record
+        raise UsageError(f"The tenant {tenant} has no such key: `noesis key list` shows their ids.")
+
+    def _file(self, key: str) -> Path:
+        return self._folder / f"{digest(key)}.json"
+
+
+def _read(file: Path) -> KeyRecord:
+    return KeyRecord(**json.loads(file.read_bytes()))
