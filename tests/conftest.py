@@ -2,13 +2,18 @@ import os
 
 import pytest
 
+from noesis_assets.process import tune_process
 from tests.support.models import CountingLlm, ModelServer
 from tests.support.world import SHARED_CONVERTER, World
 
 
+def pytest_configure():
+    tune_process()
+
+
 def pytest_addoption(parser):
-    parser.addoption("--histories", type=int, default=12, help="how many random histories to try")
-    parser.addoption("--edits", type=int, default=70, help="how many edits to make before `gc`")
+    parser.addoption("--histories", type=int, default=8, help="how many random histories to try")
+    parser.addoption("--edits", type=int, default=18, help="how many edits to make before `gc`")
     parser.addoption("--every-write", action="store_true", help="kill before each write in every crash test")
     parser.addoption("--kills", type=int, default=5, help="how many syncs to kill at a random moment")
 

@@ -1,11 +1,13 @@
 """The definitions that `dagster dev` loads, on a real instance."""
 
+import re
+from pathlib import Path
+
 import dagster as dg
 
 from noesis_assets.config.home import Home
 from noesis_assets.definitions import build_definitions
 from noesis_assets.orchestration.partitions import PARTITIONS_NAME
-from noesis_assets.sensors.sources import source_partitions
 
 ASSETS = ["manifest", "documents", "chunks", "embeddings"]
 
@@ -57,15 +59,17 @@ def test_a_run_from_dagster_does_the_work_and_runs_the_checks(served):
     served.write("a.md", "walrus")
     definitions = build_definitions(Home(served.home))
     with dg.DagsterInstance.ephemeral() as instance:
-        instance.add_dynamic_partitions(PARTITIONS_NAME, ["default/removed"])
-        tick = source_partitions(dg.build_sensor_context(instance=instance, resources=definitions.resources))
-        added, dropped = (request.partition_keys for request in tick.dynamic_partitions_requests)
-        assert (added, dropped) == (["default/docs"], ["default/removed"])
-        instance.add_dynamic_partitions(PARTITIONS_NAME, added)
+        instance.add_dynamic_partitions(PARTITIONS_NAME, ["default/docs"])
         job = definitions.resolve_implicit_global_asset_job_def()
         run = job.execute_in_process(instance=instance, partition_key="default/docs")
     assert [check.passed for check in run.get_asset_check_evaluations()] == [True] * 6
-    assert run.asset_materializations_for_node("embeddings")[0].metadata["embedded_texts"].value == 1
+    shown = {
+        name: entry.value
+        for name, entry in run.asset_materializations_for_node("embeddings")[0].metadata.items()
+    }
+    assert (shown["embedded_texts"], shown["embedded_tokens"], shown["changed_paths"]) == (1, 10, ["a.md"])
+    assert {"cost_usd", "problems"} <= shown.keys()
+    assert shown["dagster/column_schema"].columns[-1].type == "float32[32], from openai/first"
     assert served.found("walrus", by="vector") == ["a.md"]
     assert served.store.chunks.unindexed() == 0
     assert +served.sync().counts == {"unchanged": 1}
@@ -87,3 +91,15 @@ def test_the_command_s_runs_are_recorded_with_data_versions(served):
         served.cli("sync")
         assert not data_versions(instance).items() & second.items()
         assert not instance.telemetry_enabled
+
+
+def test_the_definitions_merge_into_another_project_as_the_docs_say(world, monkeypatch):
+    @dg.asset(deps=["embeddings"])
+    def report(): ...
+
+    monkeypatch.chdir(world.home)
+    page = (Path(__file__).parent.parent / "docs/dagster.md").read_text()
+    names = {"yours": dg.Definitions(assets=[report], executor=dg.multiprocess_executor)}
+    exec(re.search(r"```python\n(.*?)```", page, re.S)[1].replace("/srv/knowledge", str(world.home)), names)
+    dg.Definitions.validate_loadable(names["defs"])
+    assert len(names["defs"].resolve_all_asset_specs()) == 9

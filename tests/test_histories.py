@@ -50,7 +50,7 @@ class History(RuleBasedStateMachine):
         super().__init__()
         self.folder = Path(tempfile.mkdtemp())
         self.world = World(self.folder)
-        self.models = [CountingEmbedder("first", 32, 2), CountingEmbedder("second", 16, 2)]
+        self.models = [CountingEmbedder("local:first", 32, 2), CountingEmbedder("second", 16, 2)]
         self.world.model = self.models[0]
         self.world.llm = self.llm = CountingLlm()
         self.world.configure(summaries={}, llm={"model": "extractive"})
@@ -142,6 +142,13 @@ class History(RuleBasedStateMachine):
     def watcher_notices(self, paths):
         """It may have missed the others."""
         self.world.notice(*paths)
+        self.known = {}
+
+    @precondition(files)
+    @rule(file=PICKS, place=PICKS, block=BLOCKS)
+    def watcher_sees_an_edit(self, file, place, block):
+        self.insert(file=file, place=place, block=block)
+        self.world.notice(self.pick(file))
         self.known = {}
 
     @precondition(files)

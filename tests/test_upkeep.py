@@ -8,6 +8,7 @@ import lancedb
 import pytest
 
 from noesis_assets.resources.store import table as table_module
+from noesis_assets.upkeep import tidy
 from noesis_assets.upkeep.forget import allow_again, forget
 from noesis_assets.upkeep.tidy import collect_garbage
 from tests.support.files import prose, word
@@ -27,14 +28,18 @@ def files_with(world, text):
     return [file for file in world.home.rglob("*") if file.is_file() and text.encode() in file.read_bytes()]
 
 
-def test_many_edits_stay_compact_and_gc_brings_the_size_back(world, tmp_path_factory, pytestconfig):
+def test_many_edits_stay_compact_and_gc_brings_the_size_back(
+    world, tmp_path_factory, pytestconfig, monkeypatch
+):
+    edits = pytestconfig.getoption("edits")
+    monkeypatch.setattr(tidy, "_FRAGMENTS", min(tidy._FRAGMENTS, edits // 3))
     for n in range(50):
         world.write(f"{n}.md", prose(n, 6))
     world.sync()
-    for edit in range(pytestconfig.getoption("edits")):
+    for edit in range(edits):
         world.write(f"{edit % 50}.md", prose(edit % 50, 6) + f"edit {edit}\n")
         assert world.embeds() == 1
-    assert max(table.small_fragments() for table in world.store.tables) <= 66
+    assert max(table.small_fragments() for table in world.store.tables) <= tidy._FRAGMENTS + 2
     assert world.store.chunks.unindexed() < 300
     collected = collect_garbage(world.workspace())
     clean = World(tmp_path_factory.mktemp("clean"))

@@ -45,8 +45,8 @@ def up(
 
     new = resolve_targets(workspace, folders).new if folders else {}
     with suppress(KeyboardInterrupt), ExitStack() as stack:
-        _handle_endings(_end)
         service = Service(workspace.home, port, dagster_port, tell, stack)
+        _handle_endings(_end)
         for name, source in new.items():
             add_source(workspace, name, source.settings)
             terminal.line(f"Added the source {name} to {workspace.home.settings_file}.")

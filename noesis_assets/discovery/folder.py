@@ -42,6 +42,11 @@ class FolderTree:
                 raise Changing
         return content_hash, _stat(before)
 
+    def glance(self, path: str) -> str:
+        """The hash of the bytes as they are now, with no wait for a stat that could vouch for them."""
+        with _opened(self._source.root / path) as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
     def read(self, path: str, stat: FileStat, content_hash: str) -> bytes:
         with _opened(self._source.root / path) as file:
             data = file.read(stat.size + 1)

@@ -6,6 +6,7 @@ from typing import Self
 
 from noesis_assets.config.source import Source, SyncOptions
 from noesis_assets.domain.results import StageResult, merged
+from noesis_assets.live.head_start import head_start
 from noesis_assets.stages.journal import Journal
 from noesis_assets.stages.pipeline import run_stage
 from noesis_assets.stages.workspace import Workspace
@@ -34,11 +35,16 @@ class Update:
 
     def publish_text(self) -> Self:
         """After this, the change is searchable by keyword."""
-        doc_ids = self._run("manifest", SyncOptions(self._paths, watched=bool(self._paths))).doc_ids
-        if self._paths and len(doc_ids) <= _MOST_DOCUMENTS:
-            self._documents = frozenset(doc_ids)
-        for stage in () if self.is_void else ("documents", "chunks"):
-            self._run(stage, SyncOptions(documents=self._documents))
+        with head_start(self._workspace, self._source, self._paths, self._journal) as done:
+            doc_ids = self._run("manifest", SyncOptions(self._paths, watched=bool(self._paths))).doc_ids
+            if self._paths and len(doc_ids) <= _MOST_DOCUMENTS:
+                self._documents = frozenset(doc_ids)
+            if not self.is_void:
+                self._run("documents", SyncOptions(documents=self._documents))
+                # If it has been saved again meanwhile, its chunks are newer than its text.
+                if not (done and self.results["documents"].counts["read"] == 0):
+                    self._run("chunks", SyncOptions(documents=self._documents))
+        self.results = merged([done, self.results])
         return self
 
     def publish_vectors(self, *later: "Update") -> Self:
@@ -51,7 +57,8 @@ class Update:
                 journals.enter_context(update._journal)
             self.results = merged(update.results for update in updates)
             if documents != frozenset():
-                self._run("embeddings", SyncOptions(documents=documents))
+                earlier = self.results.get("embeddings", StageResult())
+                self._run("embeddings", SyncOptions(documents=documents)).absorb(earlier)
         return self
 
     def _run(self, stage: str, options: SyncOptions) -> StageResult:

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 
 from noesis_assets.chunking.passages import passages, squeeze
+from noesis_assets.config.settings import Settings
 from noesis_assets.config.source import Source, SyncOptions
 from noesis_assets.domain.batching import batches
 from noesis_assets.domain.extract import Extract
@@ -16,6 +17,7 @@ from noesis_assets.stages.journal import PASSAGES, TEXT, Journal
 from noesis_assets.stages.versions import chunker_version
 from noesis_assets.stages.workspace import Workspace
 
+TEXT_CHANGED = "its text, path or mode changed"
 _HEAD = ["doc_id", "source", "path", "mode", "text_hash", "chars"]
 _CONTENT = [*_HEAD, "text", "title", "sections", "problem", "format"]
 
@@ -25,16 +27,35 @@ def content_mark(document: Row) -> str:
     return digest(document["text_hash"], document["mode"], document["path"])
 
 
+def _fingerprint(document: Row, settings: Settings) -> str:
+    return f"{chunker_version(settings)}:{content_mark(document)}"
+
+
+def chunks_of(document: Row, settings: Settings) -> Iterator[Row]:
+    doc_id, mode = document["doc_id"], document["mode"]
+    shared = {name: document[name] for name in ("doc_id", "source", "path", "mode")}
+    shared["fingerprint"] = _fingerprint(document, settings)
+    repeats: Counter[str] = Counter()
+    is_prose = document["format"] not in LINE_BASED
+    for passage in passages(Extract.from_row(document), settings.chunking.max_chars, is_prose):
+        text_hash = digest(squeeze(passage.text))
+        repeats[text_hash] += 1
+        # An unchanged passage keeps its id, and with it its vector.
+        chunk_id = digest(doc_id, mode, text_hash, repeats[text_hash])
+        yield {"chunk_id": chunk_id, "text_hash": text_hash, **shared, **passage._asdict()}
+
+
 class ChunkPlan:
     """The documents of a source beside the fingerprints of their chunks."""
 
     def __init__(self, workspace: Workspace, source: str, only: Collection[str] | None = None) -> None:
         self._workspace = workspace
-        self._version = chunker_version(workspace.settings)
         store, here = workspace.store, rows_of(source, only)
         self.documents = {row["doc_id"]: row for row in store.documents.rows(_HEAD, here)}
         self.wanted = {
-            doc_id: self._fingerprint(row) for doc_id, row in self.documents.items() if row["text_hash"]
+            doc_id: _fingerprint(row, workspace.settings)
+            for doc_id, row in self.documents.items()
+            if row["text_hash"]
         }
         self.stored: dict[str, list[str]] = defaultdict(list)
         pairs = store.chunks.arrow(["doc_id", "fingerprint"], here).group_by(["doc_id", "fingerprint"])
@@ -47,29 +68,14 @@ class ChunkPlan:
         """Batches of documents, each with the chunks that a clean build gives them."""
         for part in batches(doc_ids, 4000, lambda doc_id: self.documents[doc_id]["chars"] or 0, 1.5e6):
             documents = {row["doc_id"]: row for row in self._workspace.store.documents.get(part, _CONTENT)}
-            yield part, [chunk for document in documents.values() for chunk in self._chunks_of(document)]
-
-    def _fingerprint(self, document: Row) -> str:
-        return f"{self._version}:{content_mark(document)}"
+            settings = self._workspace.settings
+            yield part, [chunk for document in documents.values() for chunk in chunks_of(document, settings)]
 
     def cause(self, doc_id: str) -> tuple[str, str | None]:
         stored = self.stored.get(doc_id, [""])[0]
         if stored.endswith(content_mark(self.documents[doc_id])):
             return "--rehash was given" if stored == self.wanted[doc_id] else "the chunk size changed", None
-        return "its text, path or mode changed" if stored else "it had none", TEXT
-
-    def _chunks_of(self, document: Row) -> Iterator[Row]:
-        doc_id, mode = document["doc_id"], document["mode"]
-        shared = {name: document[name] for name in ("doc_id", "source", "path", "mode")}
-        shared["fingerprint"] = self._fingerprint(document)
-        max_chars = self._workspace.settings.chunking.max_chars
-        repeats: Counter[str] = Counter()
-        for passage in passages(Extract.from_row(document), max_chars, document["format"] not in LINE_BASED):
-            text_hash = digest(squeeze(passage.text))
-            repeats[text_hash] += 1
-            # An unchanged passage keeps its id, and with it its vector.
-            chunk_id = digest(doc_id, mode, text_hash, repeats[text_hash])
-            yield {"chunk_id": chunk_id, "text_hash": text_hash, **shared, **passage._asdict()}
+        return TEXT_CHANGED if stored else "it had none", TEXT
 
 
 def reconcile_chunks(

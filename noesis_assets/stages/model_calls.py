@@ -16,6 +16,7 @@ from noesis_assets.resources.store.table import Row
 from noesis_assets.stages.journal import PASSAGES, VECTORS, Entry, Journal, part_of
 from noesis_assets.stages.workspace import Workspace
 
+_FEW = 16  # texts; the upkeep after a run copes with as many commits
 _MOST_BATCH_CHARS = 100_000
 _MOST_REFUSALS = 8  # with no success between them, the fault is not in the texts
 
@@ -36,22 +37,30 @@ class ModelCalls:
         recorded = workspace.store.chunks.model()
         self._width = recorded.width if recorded and recorded.name == model else None
 
-    def vectors_for(self, rows: list[Row], advance: Advance) -> dict[str, Vector]:
-        """By text hash."""
+    def vectors_for(
+        self, rows: list[Row], advance: Advance, unsaved: list[tuple[Row, Vector]] | None = None
+    ) -> dict[str, Vector]:
+        """By text hash. A row that comes without its text is looked up in the table.
+
+        With `unsaved`, new vectors are put there, for the caller to save.
+        """
         cache, table = self._workspace.store.vectors, self._table
         vectors = cache.find(self._model, {row["text_hash"] for row in rows}, renew=True)
         self._width = self._width or next(map(len, vectors.values()), None)
-        missing = {row["text_hash"]: row[table.key] for row in rows if row["text_hash"] not in vectors}
+        missing = {row["text_hash"]: row for row in rows if row["text_hash"] not in vectors}
         self._result.counts["reused"] += len(rows) - len(missing)
         advance(len(rows) - len(missing))
         if missing and not self.error:
             own = ["chunk_id"] if table.key == "chunk_id" else ["node_id", "name"]
-            unseen = table.get(missing.values(), [*own, "doc_id", "source", "path", "text", "text_hash"])
+            columns = [*own, "doc_id", "source", "path", "text", "text_hash"]
+            keys = [row[table.key] for row in missing.values()]
+            unseen = iter(missing.values()) if "text" in rows[0] else table.get(keys, columns)
             for embedded in self._embed(unseen):
-                cache.save(self._model, embedded)
+                cache.save(self._model, embedded) if unsaved is None else unsaved.extend(embedded)
                 vectors |= {row["text_hash"]: vector for row, vector in embedded}
                 advance(len(embedded))
-            cache.keep_compact()
+            if len(missing) > _FEW:
+                cache.keep_compact()
         return vectors
 
     def account_to(self, journal: Journal, is_new_model: bool) -> None:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from noesis_assets.config.settings import recordable
 from noesis_assets.domain.states import Mode
 from noesis_assets.resources.store.sql import equals
-from noesis_assets.resources.store.table import Table
+from noesis_assets.resources.store.table import Row, Table
 
 Vector = NDArray[np.float32]
 VectorBatch = tuple[Sequence[str], Sequence[Vector]]  # row ids and their vectors
@@ -39,6 +39,10 @@ def model_of(lance: Any) -> ModelRecord | None:
     return ModelRecord(notes["noesis:model"], field.type.list_size, notes.get("noesis:api_base", ""))
 
 
+def _as_column(vectors: Sequence[Vector]) -> pa.Array:
+    return pa.FixedSizeListArray.from_arrays(np.concatenate(vectors), len(vectors[0]))
+
+
 class SearchTable(Table):
     wants_vector: str  # a filter
 
@@ -57,10 +61,12 @@ class SearchTable(Table):
         """A row that has gone meanwhile is passed over. An id always stands for the same text."""
         ids, vectors = batch
         if ids:
-            floats = pa.FixedSizeListArray.from_arrays(np.concatenate(vectors), len(vectors[0]))
             with self.commit() as lance:
-                data = pa.table({self.key: ids, column: floats})
+                data = pa.table({self.key: ids, column: _as_column(vectors)})
                 lance.merge_insert(self.key).when_matched_update_all().execute(data)
+
+    def upsert_embedded(self, rows: list[Row], vectors: Sequence[Vector], replacing: str) -> None:
+        self._merge(self._to_arrow(rows).append_column("vector", _as_column(vectors)), replacing)
 
     def switch_model(self, model: ModelRecord, vectors: Iterable[VectorBatch]) -> None:
         """Fills a second column, then swaps it with `vector`, model and all, in one commit."""

@@ -18,7 +18,8 @@ class Store:
 
     def __init__(self, layout: StoreLayout) -> None:
         self.layout = layout
-        self._write_lock = FileLock(layout.locks / "write", poll_interval=0.01)
+        self._write_lock = FileLock(layout.locks / "write", poll_interval=0.003)
+        self._stage_locks: dict[str, FileLock] = {}
         self._own_revisions: deque[str] = deque(maxlen=50_000)  # those from which only we have written
         self._latest = ""
         with store_errors(f"open the store at {layout.root}"):
@@ -104,5 +105,9 @@ class Store:
         self._latest = after
 
     def stage_lock(self, source: str, stage: str) -> FileLock:
-        """Lets one process at a time work on a stage of a source. Take it before the write lock."""
-        return FileLock(self.layout.locks / f"{source}.{stage}")
+        """Lets one process at a time work on a stage of a source. Take it before the write lock.
+
+        A thread can take it again while it holds it.
+        """
+        name = f"{source}.{stage}"
+        return self._stage_locks.setdefault(name, FileLock(self.layout.locks / name, poll_interval=0.01))

@@ -157,11 +157,12 @@ class Table:
         """
         if not rows:
             return self.delete(replacing) if replacing else None
-        data = self._to_arrow(rows)
+        return self._merge(self._to_arrow(rows), replacing)
+
+    def _merge(self, data: pa.Table, replacing: str | None) -> None:
         with self.commit() as lance:
             merge = lance.merge_insert(self.key).when_matched_update_all().when_not_matched_insert_all()
             (merge.when_not_matched_by_source_delete(replacing) if replacing else merge).execute(data)
-        return None
 
     def replace(self, where: str, rows: list[Row]) -> None:
         """Makes `rows` the only ones that match `where`, which they must all do."""

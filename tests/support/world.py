@@ -64,8 +64,8 @@ class World:
     def delete(self, path):
         (self.root / path).unlink()
 
-    def workspace(self):
-        workspace = Workspace(Home(self.home), embedder=self.model, llm=self.llm)
+    def workspace(self, tenant=None):
+        workspace = Workspace(Home(self.home), tenant, embedder=self.model, llm=self.llm)
         workspace.converter = self.converter
         return workspace
 
