@@ -1,4 +1,4 @@
-"""A first build's tokens a second, beside the bare model's on the same passages.
+"""A first build's tokens a second, beside the bare model's on the same texts.
 
 python -m benchmarks.embedding_rate FOLDER
 """
@@ -49,9 +49,11 @@ def main() -> None:
     model = model_folder(DEFAULT_MODEL, Path())
     with tempfile.TemporaryDirectory() as home:
         build = noesis(Path(home), "sync", folder)
-        chunks = lancedb.connect(noesis(Path(home), "status").report["uri"]).open_table("chunks")
-        passages = chunks.to_arrow()["text"].to_pylist()
-    report, texts = build.report, list(set(passages))
+        index = lancedb.connect(noesis(Path(home), "status").report["uri"])
+        passages, summaries = (
+            index.open_table(name).to_arrow()["text"].to_pylist() for name in ("chunks", "summaries")
+        )
+    report, texts = build.report, list({*passages, *summaries})
     ours = report["embedded_tokens"] / build.seconds
     length = np.mean([len(passage) for passage in passages])
     print(f"{report['added']} files, {len(passages)} passages of {length:.0f} characters")

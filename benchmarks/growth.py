@@ -29,13 +29,13 @@ def measure(folder: Path, files: int, passages: int, environment: dict[str, str]
         return _median(lambda: noesis(home, *arguments, environment=environment))
 
     build = noesis(home, "sync", folder / "docs", environment=environment)
-    assert build.report["embedded_texts"] == files * passages
+    assert build.report["embedded_texts"] >= files * passages
     idle = timed("sync")
     edits = []
     for path in paths[:REPEATS]:
         path.write_text(f"Edited {path.read_text()}")
         edits.append(noesis(home, "sync", environment=environment))
-        assert (edits[-1].report["modified"], edits[-1].report["embedded_texts"]) == (1, 1)
+        assert edits[-1].report["modified"] == 1 <= edits[-1].report["embedded_texts"]
     once = {
         "check": ["check"],
         "check --deep": ["check", "--deep"],

@@ -57,13 +57,13 @@ class Probe:
         _wait_for(self._hint.exists, 0.1)
         self._table = lancedb.connect(index, read_consistency_interval=timedelta(0)).open_table("chunks")
 
-    def edit(self, file: Path) -> float:
-        """Replaces the word in the middle of the file, and returns the seconds until it is searchable."""
-        word, words = f"w{uuid.uuid4().hex[:7]}", file.read_text().split(" ")
-        words[len(words) // 2] = word
+    def edit(self, file: Path, word: int | None = None) -> float:
+        """Replaces a word, by default the middle one, and returns the seconds until it is searchable."""
+        new, words = f"w{uuid.uuid4().hex[:7]}", file.read_text().split(" ")
+        words[word or len(words) // 2] = new
         started = time.perf_counter()
         file.write_text(" ".join(words))
-        return self.wait_for(word) - started
+        return self.wait_for(new) - started
 
     def wait_for(self, word: str) -> float:
         """When the commit was noticed that made the word searchable by vector."""

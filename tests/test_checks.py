@@ -3,8 +3,10 @@
 import lancedb
 import pytest
 
+from noesis_assets.checks.integrity import CHECKS
 from noesis_assets.resources.store.sql import equals
 from tests.support.files import prose
+from tests.support.models import CountingEmbedder
 
 A = equals("path", "a.md")
 CODE = equals("path", "c.py")
@@ -93,3 +95,16 @@ def test_the_command_writes_nothing_and_calls_no_model(served, server):
     assert [check["name"] for check in failed] == [CURRENT, DEEP]
     assert [problem["path"] for problem in failed[0]["problems"]] == ["a.md", "new.html"]
     assert (served.store.layout.revision(), len(server.requests)) == before
+
+
+def test_in_a_change_of_model_only_the_sources_that_hold_it_up_fail(world, tmp_path):
+    (other := tmp_path / "other").mkdir()
+    (other / "b.md").write_text("penguin")
+    world.write("a.md", "walrus")
+    world.configure(sources=world.settings["sources"] | {"other": {"location": str(other)}})
+    world.sync()
+    world.model = CountingEmbedder("second")
+    world.sync("docs")
+    workspace = world.workspace()
+    failing = {name for name, s in workspace.sources.items() for check in CHECKS if check.find(workspace, s)}
+    assert failing == {"other"}

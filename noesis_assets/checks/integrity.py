@@ -63,7 +63,7 @@ def wrong_vectors(workspace: Workspace, source: Source) -> list[Problem]:
         "path", f"{equals('source', source.name)} AND {stray_vectors(workspace.store.chunks)}"
     )
     problems = [Problem(source.name, path, "archived chunks have vectors") for path in stray]
-    return problems + missing_vectors(workspace, source.name)
+    return problems + [problem for problem in missing_vectors(workspace, source.name) if problem.behind]
 
 
 def wrong_graph(workspace: Workspace, source: Source) -> list[Problem]:

@@ -1,7 +1,10 @@
 """What the next sync would have to do for a source. Writes nothing and calls no model."""
 
+from dataclasses import replace
+
 from noesis_assets.config.source import Source, SyncOptions
 from noesis_assets.domain.results import Problem
+from noesis_assets.resources.store.caches import vector_key
 from noesis_assets.resources.store.sql import equals
 from noesis_assets.stages.chunks import ChunkPlan
 from noesis_assets.stages.derived import graph_differences, summary_differences
@@ -44,6 +47,7 @@ def outstanding(workspace: Workspace, source: Source, reread: bool = False) -> l
         *summary_differences(workspace, source, trusting=True),
         *lasting_problems(name, documents.rows.values()),
     ]
+    found.sort(key=lambda problem: not problem.behind)
     first = {problem.path: problem for problem in reversed(found)}
     return [first[path] for path in sorted(first)]
 
@@ -54,7 +58,22 @@ def missing_vectors(workspace: Workspace, source: str) -> list[Problem]:
         for table in workspace.store.searched
         for path in table.values("path", f"{equals('source', source)} AND {table.lacks_vector}")
     )
-    return [*pending_switch(workspace, source), *lacking]
+    waiting = pending_switch(workspace, source)
+    if waiting and _waits_only_for_others(workspace, source):  # as the first partitions of a backfill do
+        waiting = [replace(problem, behind=False) for problem in waiting]
+    return [*waiting, *lacking]
+
+
+def _waits_only_for_others(workspace: Workspace, source: str) -> bool:
+    store, model = workspace.store, workspace.model_to_write()
+    gathered = store.vectors.values("key")
+    unready = {
+        row["source"]
+        for table in store.searched
+        for row in table.rows(["source", "text_hash"], table.wants_vector)
+        if vector_key(model, row["text_hash"]) not in gathered
+    }
+    return bool(unready) and source not in unready
 
 
 def pending_switch(workspace: Workspace, source: str) -> list[Problem]:
