@@ -30,8 +30,8 @@ def main() -> None:
             wait_until_idle(up)
             (follower,) = (child for child in up.children() if child.cmdline()[-1].endswith("follower"))
             dagster = [child for child in up.children(recursive=True) if child != follower]
-            shares = processor_share([up, follower], 30), processor_share(dagster, 30)
-            print("idle: the watcher {:.1%} of a core, Dagster {:.1%}".format(*shares), flush=True)
+            shares = processor_share(dagster, 60), processor_share([up, follower], 30)
+            print("idle: Dagster {:.1%} of a core, the watcher {:.1%}".format(*shares), flush=True)
             for done in range(edits // 10, edits + 1, edits // 10):
                 times = [probe.edit(files[n % _FILES], word=3) for n in range(edits // 10)]
                 own, other = (process.memory_info().rss / 1e6 for process in (up, follower))

@@ -1,6 +1,7 @@
 """The filesystem and git-diff sensors: a partition for each source, and a run for each that needs one."""
 
 import json
+import os
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -9,6 +10,7 @@ import dagster as dg
 
 from noesis_assets.config.source import Source
 from noesis_assets.domain.errors import NoesisError
+from noesis_assets.live.dagster_services import WATCHED
 from noesis_assets.orchestration import jobs
 from noesis_assets.orchestration.bridge import Bridge
 from noesis_assets.orchestration.history import History
@@ -25,7 +27,8 @@ def _sensor(name: str, description: str, git: bool) -> dg.SensorDefinition:
         name=name,
         description=description,
         jobs=[jobs.SYNC, jobs.SYNC_AND_CHECK],
-        minimum_interval_seconds=1,  # so that it is due at each of the daemon's rounds, five seconds apart
+        # Alone, it is due at each of the daemon's rounds, which are five seconds apart.
+        minimum_interval_seconds=30 if WATCHED in os.environ else 1,
         default_status=dg.DefaultSensorStatus.RUNNING,
     )
     def sense(context: dg.SensorEvaluationContext, noesis: dg.ResourceParam[Bridge]) -> dg.SensorResult:

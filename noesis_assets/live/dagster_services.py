@@ -10,6 +10,7 @@ from http.client import HTTPConnection, HTTPException
 from noesis_assets.live import keeper
 
 LOOPBACK = "127.0.0.1"
+WATCHED = "NOESIS_UP"  # tells the sensors that they are only the safety net
 # The location has the name that it has in workspace.yaml, so that the sensors keep their state.
 _WORKSPACE = {
     "load_from": [{"python_module": {"module_name": "noesis_assets.definitions", "location_name": "noesis"}}]
@@ -36,7 +37,7 @@ class DagsterServices:
                 str(port),
             ],
             cwd=instance,  # Dagster would load a .env from the user's folder
-            env=os.environ | {"NOESIS_HOME": home, "DAGSTER_HOME": instance, "PYTHONUTF8": "1"},
+            env=os.environ | {"NOESIS_HOME": home, "DAGSTER_HOME": instance, "PYTHONUTF8": "1", WATCHED: "1"},
             stdin=subprocess.PIPE,
             start_new_session=True,
         )

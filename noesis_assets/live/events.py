@@ -13,7 +13,7 @@ from noesis_assets.live.places import Places
 
 _STEP_MS = 3  # an event is passed on one to two steps after it happens
 _DROWSY_STEP_MS = 50  # each step is a wake-up
-_DROWSY_SECONDS = 300
+_DROWSY_SECONDS = 30
 _ROOTS_MS = 2000
 _TRIES = 10
 

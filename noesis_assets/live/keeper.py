@@ -16,10 +16,14 @@ from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 
 _LOG_BYTES = 1_000_000
-_SECONDS_TO_END = 5
+_SECONDS_TO_END = 3
 
 
 def keep(log: str, command: list[str]) -> None:
+    ended = threading.Event()
+    # A shell's background job ignores SIGINT. Dagster would inherit that, and then ignore SIGTERM as well.
+    for ending in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(ending, lambda *_: ended.set())
     child = subprocess.Popen(
         command,
         stdin=subprocess.DEVNULL,
@@ -27,7 +31,6 @@ def keep(log: str, command: list[str]) -> None:
         stderr=subprocess.STDOUT,
         start_new_session=True,
     )
-    ended = threading.Event()
 
     def copy_output() -> None:
         file = RotatingFileHandler(log, maxBytes=_LOG_BYTES, backupCount=1, encoding="utf-8")
@@ -38,7 +41,6 @@ def keep(log: str, command: list[str]) -> None:
         wait()
         ended.set()
 
-    signal.signal(signal.SIGTERM, lambda *_: ended.set())
     for wait in (child.wait, copy_output, lambda: os.read(0, 1)):
         threading.Thread(target=end_after, args=(wait,), daemon=True).start()
     ended.wait()
