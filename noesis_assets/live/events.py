@@ -11,7 +11,7 @@ from watchfiles._rust_notify import RustNotify, WatchfilesRustInternalError
 
 from noesis_assets.live.places import Places
 
-_STEP_MS = 3  # an event is passed on one to two steps after it happens
+_STEP_MS = 2  # an event is passed on one to two steps after it happens
 _DROWSY_STEP_MS = 50  # each step is a wake-up
 _DROWSY_SECONDS = 30
 _ROOTS_MS = 2000

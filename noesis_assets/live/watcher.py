@@ -13,6 +13,7 @@ from noesis_assets.live.events import FileEvents
 from noesis_assets.live.follower import Follower
 from noesis_assets.live.places import Places
 from noesis_assets.live.source import LiveSource, Tell
+from noesis_assets.resources.embedder.local import LocalEmbedder
 from noesis_assets.stages.workspace import Workspace, workspaces_of
 from noesis_assets.syncing.vetting import vet_models
 
@@ -29,7 +30,7 @@ class Watcher:
         self.settings, self.keys_folder = first.settings, first.layout.keys
         used = [workspace for workspace in self._workspaces.values() if workspace.sources]
         for workspace in used:
-            _warm_up(workspace)
+            _warm_up(workspace, used[0])
         self._epochs = {workspace.layout: workspace.store.layout.epoch() for workspace in used}
         self._follower = Follower(home)
         self.sources = {
@@ -70,9 +71,13 @@ class Watcher:
         yield advance
 
 
-def _warm_up(workspace: Workspace) -> None:
+def _warm_up(workspace: Workspace, first: Workspace) -> None:
+    workspace.borrow_models(first)
     sources = list(workspace.sources.values())
     vet_models(workspace, sources)
     if any(source.settings.mode is Mode.RAG for source in sources):
         with suppress(ModelError):  # the embeddings stage reports it
-            workspace.embedder(workspace.model_to_write()).count_tokens(["warm"])
+            embedder = workspace.embedder(workspace.model_to_write())
+            embedder.count_tokens(["warm"])
+            if isinstance(embedder, LocalEmbedder):
+                embedder.load_for_single_texts()

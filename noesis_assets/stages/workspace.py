@@ -50,7 +50,7 @@ class Workspace:
         self.own_llm = llm
         self._llms: dict[str, Llm] = {}
         self.own_embedder = embedder
-        self._embedders: dict[tuple[str, bool], Embedder] = {}
+        self._embedders: dict[tuple[str, bool, str], Embedder] = {}
         uri = self.settings.store.uri
         if uri and "://" in uri:
             raise UsageError("The setting store.uri must be a folder on this machine, not a URL.")
@@ -158,7 +158,8 @@ class Workspace:
         """One that is not `patient` gives up quickly, so that a search can go on by keywords."""
         if self.own_embedder and self.own_embedder.name == model:
             return self.own_embedder
-        key = model, patient or model.startswith(LOCAL_PREFIX)
+        # A provider's address may be one that this tenant's index has recorded.
+        key = (model, True, "") if model.startswith(LOCAL_PREFIX) else (model, patient, self.tenant)
         if key not in self._embedders:
             self._embedders[key] = self._new_embedder(model, patient)
         return self._embedders[key]

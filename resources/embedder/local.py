@@ -33,6 +33,7 @@ class LocalEmbedder:
         self._home = home
         self._max_input_tokens = max_input_tokens
         self._model: _Model | None = None
+        self._wide: _Model | None = None
         self._loading = threading.Lock()
         self._cores = ThreadPoolExecutor(CORES)
 
@@ -42,7 +43,16 @@ class LocalEmbedder:
     def count_tokens(self, texts: Sequence[str]) -> int:
         return sum(len(ids) for text in texts for ids in self._loaded().windows(text))
 
+    def load_for_single_texts(self) -> None:
+        """Loads a second copy, which spreads a lone text over the cores. Only a lasting process gains."""
+        self._wide = self._wide or _Model(
+            model_folder(self.name, self._home), self._max_input_tokens, min(CORES, 4)
+        )
+
     def embed(self, texts: Sequence[str]) -> Embedded:
+        if self._wide and len(texts) == 1:
+            vector, count = self._wide.embed(texts[0])
+            return Embedded(vector[np.newaxis], count)
         vectors, tokens = zip(*self._cores.map(self._loaded().embed, texts), strict=True)
         return Embedded(np.stack(vectors), sum(tokens))
 
@@ -60,7 +70,7 @@ class LocalEmbedder:
 
 
 class _Model:
-    def __init__(self, folder: Path, max_input_tokens: int | None) -> None:
+    def __init__(self, folder: Path, max_input_tokens: int | None, threads: int = 1) -> None:
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
         from tokenizers import Tokenizer
@@ -72,7 +82,8 @@ class _Model:
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(min(window or _ASSUMED_WINDOW, positions))
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
+        options.intra_op_num_threads = threads
+        options.add_session_config_entry("session.force_spinning_stop", "1")  # or it keeps a core busy
         self._session = onnxruntime.InferenceSession(weights_in(folder), options, ["CPUExecutionProvider"])
         self._inputs = [found.name for found in self._session.get_inputs()]
 
