@@ -3,6 +3,10 @@
 import atexit
 import ctypes
 import gc
+import os
+import signal
+import threading
+import time
 from contextlib import suppress
 
 _M_ARENA_MAX = -8
@@ -16,3 +20,14 @@ def tune_process() -> None:
     # glibc gives each of LanceDB's threads a heap that never shrinks, which adds some 200 MB to a build.
     with suppress(AttributeError):
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)
+
+
+def end_with_parent() -> None:
+    """For a process that leads its own group, which it takes along."""
+
+    def watch(parent: int) -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os.killpg(os.getpid(), signal.SIGKILL)
+
+    threading.Thread(target=watch, args=(os.getppid(),), daemon=True).start()

@@ -92,10 +92,11 @@ def test_up_watches_serves_takes_over_commands_and_leaves_nothing_behind(world):
         assert (report["complete"], report["unchanged"], is_heavy) == (True, 1, False)
         assert command("search", "penguin", "--by=keyword", NOESIS_RETENTION_DAYS="1")[1]
         assert "already running" in world.cli("up", status=2).stderr
+        assert "cannot hold" in world.cli("sync", "--max-tokens=1", status=2).stderr
 
         with open_instance(world.workspace().home) as instance:
             run = eventually(lambda: [run for run in instance.get_runs() if run.is_success])[-1]
-        assert run.tags["noesis/cause"] == "watcher"
+        assert (run.tags["noesis/cause"], run.job_name) == ("watcher", "noesis_sync_and_check")
 
         def dagster_answers():
             with suppress(httpx.TransportError):

@@ -9,12 +9,18 @@ from contextlib import closing
 
 import pytest
 
+from noesis_assets.config.home import Home
+from noesis_assets.config.source import SyncOptions
+from noesis_assets.domain.errors import UsageError
 from noesis_assets.live import source as live_source
 from noesis_assets.live import update
 from noesis_assets.live.events import FileEvents
 from noesis_assets.live.places import Places
 from noesis_assets.live.source import LiveSource
+from noesis_assets.live.watcher import Watcher
 from noesis_assets.resources.store.activity import is_worked_on
+from noesis_assets.stages.pipeline import run_stages
+from noesis_assets.stages.sources import remove_source
 from noesis_assets.upkeep.forget import forget
 from tests.support.commits import watching_commits
 from tests.support.files import prose
@@ -41,9 +47,9 @@ def watch(world, monkeypatch):
     world.model = CountingEmbedder("local:counting")
     follower, opened = StuckFollower(), []
 
-    def start():
+    def start(tell=print):
         workspace = world.workspace()
-        live = LiveSource(workspace, workspace.source("docs"), follower, print, lambda: True)
+        live = LiveSource(workspace, workspace.source("docs"), follower, tell, lambda: True)
         opened.append(FileEvents({Places(live.source): live.changed.put}, print))
         follower.reported.get(timeout=60)
         return follower
@@ -164,3 +170,47 @@ def test_a_half_written_or_forgotten_text_gets_no_head_start(world):
         with watching_commits(lambda table, tables=tables: tables.append(table.name)):
             world.notice(path)
         assert tables[0] != "chunks"
+
+
+def test_a_slow_save_through_a_visible_file_keeps_the_id(world, watch):
+    world.write("a.md", "walrus")
+    watch()
+    ids = world.ids()
+    for word in ("penguin", "otter"):
+        world.write("a.md.new", word)
+        eventually(lambda word=word: embedded(world, word))
+        world.move("a.md.new", "a.md")
+        eventually(lambda word=word: embedded(world, word) == ["a.md"])
+        assert world.ids() == ids
+
+
+def test_a_log_inside_the_source_does_not_feed_itself(world, watch):
+    def tell(text):
+        with (world.root / "up.log").open("a") as log:
+            print(text, file=log)
+
+    world.write("a.md", "walrus")
+    watch(tell).go_on.set()
+    eventually(lambda: embedded(world, "modified") and not is_worked_on(world.store.layout, "docs"))
+    time.sleep(0.5)
+    assert len((world.root / "up.log").read_text().splitlines()) == 3
+
+
+def test_a_watcher_that_has_dropped_changes_is_never_current_again(world):
+    world.configure_source(mode="archive")
+    with closing(Watcher(Home(world.home), StuckFollower(), print)) as watcher:
+        assert watcher.is_current()
+        (world.home / "noesis.toml").write_text("[")
+        assert not watcher.is_current()
+        world.configure()
+        assert not watcher.is_current()
+
+
+def test_a_run_that_began_earlier_cannot_bring_a_removed_source_back(world):
+    world.write("a.md", "walrus")
+    world.sync()
+    running = world.workspace()
+    remove_source(world.workspace(), "docs")
+    with pytest.raises(UsageError, match="removed meanwhile"):
+        run_stages(running, running.source("docs"), SyncOptions())
+    assert world.ids() == {}

@@ -174,7 +174,7 @@ def test_the_nightly_run_has_the_checks(world, daemon):
 
 def test_history_is_pruned_and_a_partial_sync_is_passed_over(world, daemon, monkeypatch):
     monkeypatch.setattr(pruning, "KEPT_RUNS", 1)
-    monkeypatch.setattr(pruning, "SLACK", 1)
+    monkeypatch.setattr(pruning, "SLACK", 0)
     home = world.workspace().home
     with open_instance(home, DOCS) as instance:
         daemon.instance = instance

@@ -59,6 +59,8 @@ def sync(
     caps = Caps(**{name: cap for name, cap in given.items() if cap is not None})
     if math.isnan(caps.usd):
         raise UsageError("--max-cost takes a number of dollars.")
+    if caps != Caps() and not dry_run:
+        _refuse_if_up(workspace)
     is_plain = not (dry_run or rehash) and caps == Caps()
     report = hand_over(workspace, "sync", anchored(workspace, targets), allow_removals) if is_plain else None
     if report is None:
@@ -87,6 +89,15 @@ def sync(
         _list_changes(terminal, report)
     _describe(terminal, report, dry_run)
     return 0 if report.complete else 1
+
+
+def _refuse_if_up(workspace: Workspace) -> None:
+    from noesis_assets.live.up import is_up
+
+    if is_up(workspace.home):
+        raise UsageError(
+            "A cap cannot hold while `noesis up` syncs the same sources: stop it, or use the budget settings."
+        )
 
 
 def _list_changes(terminal: Terminal, report: SyncReport) -> None:

@@ -67,7 +67,10 @@ class Home:
 
     def settings_mark(self) -> bytes:
         """Changes when noesis.toml does."""
-        return self.settings_file.read_bytes() if self.settings_file.exists() else b""
+        try:
+            return self.settings_file.read_bytes()
+        except OSError as error:
+            return str(error).encode()
 
     @contextmanager
     def lock(self) -> Iterator[None]:

@@ -32,6 +32,7 @@ class SyncOptions:
     allow_removals: bool = False
     # The watcher's shortcuts, which read no other rows. A stage's data version then covers only that part.
     watched: bool = False  # `paths` has both ends of any file that was moved and changed
+    newborn: frozenset[str] = frozenset()  # ids of files that appeared just now, and may be half of a save
     documents: frozenset[str] | None = None  # for `documents`, `chunks` and `embeddings`: only these ids
 
     def covers(self, path: str) -> bool:

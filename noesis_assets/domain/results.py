@@ -40,6 +40,7 @@ class StageResult:
     listing: str = ""  # a fingerprint of the file stats that the manifest now reflects
     basis: str = ""  # a fingerprint of all else that calls for a new look at the source
     doc_ids: set[str] = field(default_factory=set)  # for watched paths, the documents to pass on
+    added_ids: set[str] = field(default_factory=set)
     redone: set[str] = field(default_factory=set)  # the paths for which something was recomputed
 
     def absorb(self, earlier: "StageResult") -> None:

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from contextlib import closing, suppress
 from http.client import HTTPConnection, HTTPException
 
@@ -49,9 +50,15 @@ class DagsterServices:
     def reload(self) -> None:
         """Makes the UI's code versions follow the settings."""
         query = json.dumps({"query": "mutation { reloadWorkspace { __typename } }"})
-        with suppress(OSError, HTTPException), closing(HTTPConnection(LOOPBACK, self._port, 60)) as server:
-            server.request("POST", "/graphql", query, {"Content-Type": "application/json"})
-            server.getresponse().read()
+        for _ in range(60):  # it may still be starting
+            with (
+                suppress(OSError, HTTPException),
+                closing(HTTPConnection(LOOPBACK, self._port, 60)) as server,
+            ):
+                server.request("POST", "/graphql", query, {"Content-Type": "application/json"})
+                server.getresponse().read()
+                return
+            time.sleep(1)
 
     def close(self) -> None:
         self._keeper.communicate()

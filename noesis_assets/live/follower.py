@@ -3,20 +3,22 @@
 It is a process of its own, at low priority, because a thread would share the interpreter with the next edit.
 """
 
+import gc
 import os
 import pickle
 import signal
 import subprocess
 import sys
 import threading
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 
 from noesis_assets.config.home import Home
+from noesis_assets.config.settings import Settings
 from noesis_assets.config.source import SyncOptions
 from noesis_assets.domain.errors import NoesisError
 from noesis_assets.domain.progress import Stopped
 from noesis_assets.domain.results import Problem, StageResult
-from noesis_assets.domain.spending import Caps
+from noesis_assets.process import end_with_parent, tune_process
 from noesis_assets.stages.workspace import Workspace
 
 _NICENESS = 10
@@ -24,18 +26,20 @@ _SECONDS_TO_END = 3
 
 
 class Follower:
-    """For one version of the settings. It starts when it is first needed, and again if it dies."""
+    """It starts when it is first needed, and again if it dies. It takes one source at a time."""
 
     def __init__(self, home: Home) -> None:
         self._home = home
         self._process: subprocess.Popen[bytes] | None = None
         self._turn, self._guard = threading.Lock(), threading.Lock()
         self._is_closed = False
+        self._working_on: tuple[str, str] | None = None
 
     def catch_up(self, tenant: str, source: str, earlier: dict[str, StageResult]) -> list[Problem]:
         with self._turn:
             process = self._running()
             assert process.stdin and process.stdout
+            self._working_on = tenant, source
             try:
                 pickle.dump((self._home, tenant, source, earlier), process.stdin)
                 process.stdin.flush()
@@ -43,16 +47,31 @@ class Follower:
             except (EOFError, OSError, pickle.UnpicklingError):
                 process.kill()
                 process.wait()
-                outcome = NoesisError("its Dagster run ended abruptly")
+                outcome = NoesisError("its Dagster run was cut short")
+            self._working_on = None
         if self._is_closed:
             raise Stopped
         if isinstance(outcome, NoesisError):
             raise outcome
         return outcome
 
+    def stop_if_outdated(self, before: Settings, now: Settings) -> None:
+        """Stopping a run abandons its requests in flight, so only a change that bears on it does that."""
+
+        def bearing(settings: Settings, tenant: str, source: str) -> object:
+            return settings.model_dump(exclude={"sources", "tenants"}), settings.sources_of(tenant).get(
+                source
+            )
+
+        if (run := self._working_on) and bearing(before, *run) != bearing(now, *run):
+            self._stop()
+
     def close(self) -> None:
         with self._guard:
             self._is_closed = True
+        self._stop()
+
+    def _stop(self) -> None:
         if process := self._process:
             process.send_signal(signal.SIGINT)  # so that Dagster records the end of a run
             with suppress(subprocess.TimeoutExpired):
@@ -74,28 +93,28 @@ class Follower:
 
 
 def _serve() -> None:
-    from noesis_assets.process import tune_process
-
     tune_process()
+    end_with_parent()
     os.nice(_NICENESS)
     signal.signal(signal.SIGINT, signal.default_int_handler)
     replies = os.fdopen(os.dup(1), "wb", buffering=0)
     os.dup2(2, 1)
     from noesis_assets.orchestration.runs import materialize_source
 
-    workspaces: dict[str, Workspace] = {}
-    with ExitStack() as opened:
-        while True:
-            home, tenant, source, earlier = pickle.load(sys.stdin.buffer)
-            try:
-                if tenant not in workspaces:
-                    workspaces[tenant] = opened.enter_context(Workspace(home, tenant))
-                workspaces[tenant].budget.start_run(Caps())
-                results = materialize_source(workspaces[tenant], source, SyncOptions(), earlier)
-                outcome: object = [problem for result in results.values() for problem in result.problems]
-            except NoesisError as error:
-                outcome = error
-            replies.write(pickle.dumps(outcome))
+    warm: Workspace | None = None
+    while True:
+        home, tenant, source, earlier = pickle.load(sys.stdin.buffer)
+        try:
+            with Workspace(home, tenant) as workspace:
+                if warm and warm.settings.embedding == workspace.settings.embedding:
+                    workspace.borrow_models(warm)
+                warm = workspace
+                results = materialize_source(workspace, source, SyncOptions(), earlier)
+            outcome: object = [problem for result in results.values() for problem in result.problems]
+        except NoesisError as error:
+            outcome = error
+        replies.write(pickle.dumps(outcome))
+        gc.collect()  # a run leaves cycles, with the tables' caches in them
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from noesis_assets.domain.hashing import digest
 from noesis_assets.stages.workspace import Workspace
 
 DONE, FAILED, DECLINED, BEGUN, ADVANCED, ENDED = range(6)
+_SECONDS_TO_ANSWER = 1
 
 
 def address_file(home: Home) -> Path:
@@ -38,10 +39,14 @@ def hand_over(workspace: Workspace, task: str, *arguments: object) -> Any:
     try:
         if file.stat().st_uid != os.getuid():
             return None
-        from multiprocessing.connection import Client
+        from multiprocessing.connection import Client, answer_challenge, deliver_challenge
 
         address, secret = json.loads(file.read_bytes())
-        with Client(address, "AF_UNIX", bytes.fromhex(secret)) as connection:
+        with Client(address, "AF_UNIX") as connection:
+            if not connection.poll(_SECONDS_TO_ANSWER):  # it may be suspended
+                return None
+            for prove in (answer_challenge, deliver_challenge):
+                prove(connection, bytes.fromhex(secret))
             connection.send((workspace.tenant, terms_of(workspace, installation()), task, arguments))
             kind, value = _follow(connection, workspace)
     except (OSError, EOFError, ValueError, AuthenticationError):

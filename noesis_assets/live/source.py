@@ -1,6 +1,7 @@
 """A watched source. Text, vectors and Dagster runs each have a lane, so none holds up the one before."""
 
 import os
+import time
 import traceback
 from collections.abc import Callable
 from functools import partial
@@ -23,6 +24,8 @@ Tell = Callable[[str], None]
 # How long things must be quiet, and the longest wait for that, in seconds.
 BEFORE_REMOVING = 0.3, 10.0
 BEFORE_A_RUN = 2.0, 30.0
+_NEWBORN_SECONDS = 60
+_REPEAT_SECONDS = 60
 _MOST_SUSPECTS = 200
 _PROBLEMS_TOLD = 5
 
@@ -41,6 +44,8 @@ class LiveSource:
         self._follower = follower
         self._tell = tell
         self._is_current = is_current
+        self._born: dict[str, float] = {}
+        self._last_said = "", 0.0
         self._problems: set[Problem] = set()
         self.changed = self._lane(self._publish_text)
         """Takes paths; the empty one stands for the whole source."""
@@ -62,9 +67,13 @@ class LiveSource:
         return Lane(guarded, partial(working_on, self.workspace.layout, self.source.name))
 
     def _publish_text(self, paths: list[str]) -> None:
-        if self.source.settings.git or self._takes_text_away(set(paths)):
-            paths += self.changed.take_when_quiet(*BEFORE_REMOVING)
-        update = Update(self.workspace, self.source, set(paths)).publish_text()
+        now = time.monotonic()
+        self._born = {doc_id: then for doc_id, then in self._born.items() if now - then < _NEWBORN_SECONDS}
+        with self.workspace.store.stage_lock(self.source.name, "manifest"):  # a run would not wait for quiet
+            if self.source.settings.git or self._takes_text_away(set(paths)):
+                paths += self.changed.take_when_quiet(*BEFORE_REMOVING)
+            update = Update(self.workspace, self.source, set(paths)).publish_text(self._born)
+        self._born |= dict.fromkeys(update.added_ids, time.monotonic())
         if not update.is_void:
             self._texts.put(update)
 
@@ -96,6 +105,10 @@ class LiveSource:
             self._say(f"and {len(new) - _PROBLEMS_TOLD:,} more problems; `noesis status` lists them")
 
     def _say(self, text: str) -> None:
+        """Never twice in a row, since our output may be a file in this very source."""
+        if text == self._last_said[0] and time.monotonic() < self._last_said[1]:
+            return
+        self._last_said = text, time.monotonic() + _REPEAT_SECONDS
         self._tell(f"{self.workspace.tenant}/{self.source.name}: {text}".removeprefix("default/"))
 
 

@@ -1,26 +1,29 @@
 """`noesis up`: starting, reloading and ending the watcher, the HTTP server and Dagster together."""
 
 import errno
+import gc
 import socket
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 
 from filelock import FileLock, Timeout
 
 from noesis_assets.config.home import Home
 from noesis_assets.domain.errors import NoesisError, UsageError
 from noesis_assets.live.dagster_services import LOOPBACK, DagsterServices
-from noesis_assets.live.source import Tell
 
 _RETRY_SECONDS = 60
+_LOCK = "up.lock"
 
 
 class Service:
     """Making one claims the home and the ports, and starts nothing."""
 
-    def __init__(self, home: Home, port: int, dagster_port: int, tell: Tell, stack: ExitStack) -> None:
+    def __init__(
+        self, home: Home, port: int, dagster_port: int, tell: Callable[[str], None], stack: ExitStack
+    ) -> None:
         self._home = home
         self._tell = tell
         self._stack = stack
@@ -33,14 +36,15 @@ class Service:
 
     def start(self) -> None:
         from noesis_assets.live.desk import Desk
+        from noesis_assets.live.follower import Follower
         from noesis_assets.live.watcher import Watcher
         from noesis_assets.orchestration.instance import open_instance
         from noesis_assets.server.app import serving
 
         home, stack = self._home, self._stack
+        self._follower = stack.enter_context(closing(Follower(home)))
         with open_instance(home):
-            self._watcher = Watcher(home, self._tell)
-        stack.callback(lambda: self._watcher.close())
+            self._watcher = Watcher(home, self._follower, self._tell)
         port = self._reserved.getsockname()[1]
         self._reserved.close()
         self._dagster = stack.enter_context(
@@ -62,29 +66,33 @@ class Service:
             if settings == refused and time.monotonic() < retry_at:
                 continue
             try:
-                self._reload()
+                self._reload(is_recovery=refused is not None)
                 refused = None
-            except NoesisError as error:
+            except (NoesisError, OSError) as error:
                 if settings != refused:
                     self._tell(f"Changes wait until this is mended: {error}")
                 refused, retry_at = settings, time.monotonic() + _RETRY_SECONDS
 
-    def _reload(self) -> None:
+    def _reload(self, is_recovery: bool) -> None:
         from noesis_assets.live.watcher import Watcher
         from noesis_assets.stages.versions import code_versions
 
-        old, self._watcher = self._watcher, Watcher(self._home, self._tell)
+        old, self._watcher = self._watcher, Watcher(self._home, self._follower, self._tell, self._watcher)
         old.close()
-        if self._watcher.settings != old.settings:
-            self._tell("The new settings are in force.")
-        if code_versions(self._watcher.settings) != code_versions(old.settings):
+        before, now = old.settings, self._watcher.settings
+        self._follower.stop_if_outdated(before, now)
+        if is_recovery or now != before:
+            self._tell("The settings are in force.")
+        if is_recovery or code_versions(now) != code_versions(before):
             threading.Thread(target=self._dagster.reload, daemon=True).start()
+        del old
+        gc.collect()  # it is in a cycle, and holds the tables' caches
 
 
 @contextmanager
 def _only_one(home: Home) -> Iterator[None]:
     with home.lock():
-        lock = FileLock(home.state / "up.lock", timeout=0)
+        lock = FileLock(home.state / _LOCK, timeout=0.5)
     try:
         held = lock.acquire()
     except Timeout:
@@ -99,3 +107,11 @@ def _listen(port: int, option: str) -> socket.socket:
     except OSError as error:
         cause = "is in use" if error.errno == errno.EADDRINUSE else "cannot be opened"
         raise UsageError(f"Port {port} {cause}: choose another with {option}.") from None
+
+
+def is_up(home: Home) -> bool:
+    try:
+        with FileLock(home.state / _LOCK, timeout=0) if (home.state / _LOCK).exists() else nullcontext():
+            return False
+    except Timeout:
+        return True

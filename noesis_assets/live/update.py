@@ -21,6 +21,7 @@ class Update:
 
     def __init__(self, workspace: Workspace, source: Source, paths: Collection[str]) -> None:
         self.results: dict[str, StageResult] = {}
+        self.added_ids: set[str] = set()
         self._workspace = workspace
         self._source = source
         is_whole = "" in paths or len(paths) > _MOST_PATHS or source.settings.git
@@ -33,10 +34,12 @@ class Update:
         """Whether the paths hold nothing that is or was indexed."""
         return self._documents == frozenset()
 
-    def publish_text(self) -> Self:
+    def publish_text(self, newborn: Collection[str] = ()) -> Self:
         """After this, the change is searchable by keyword."""
+        options = SyncOptions(self._paths, watched=bool(self._paths), newborn=frozenset(newborn))
         with head_start(self._workspace, self._source, self._paths, self._journal) as done:
-            doc_ids = self._run("manifest", SyncOptions(self._paths, watched=bool(self._paths))).doc_ids
+            listed = self._run("manifest", options)
+            doc_ids, self.added_ids = listed.doc_ids, listed.added_ids if self._paths else set()
             if self._paths and len(doc_ids) <= _MOST_DOCUMENTS:
                 self._documents = frozenset(doc_ids)
             if not self.is_void:

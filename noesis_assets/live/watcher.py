@@ -21,20 +21,22 @@ from noesis_assets.syncing.vetting import vet_models
 class Watcher:
     """It begins by bringing each source up to date. A clone URL has no events, and is left to its sensor."""
 
-    def __init__(self, home: Home, tell: Tell) -> None:
+    def __init__(self, home: Home, follower: Follower, tell: Tell, before: "Watcher | None" = None) -> None:
         self._home = home
         self._closed = threading.Event()
+        self._is_outdated = False
         self._settings_mark = home.settings_mark()
         self._workspaces = {workspace.tenant: workspace for workspace in workspaces_of(home, self._progress)}
         first = self._workspaces[DEFAULT_TENANT]
         self.settings, self.keys_folder = first.settings, first.layout.keys
         used = [workspace for workspace in self._workspaces.values() if workspace.sources]
+        is_same_model = before and before.settings.embedding == first.settings.embedding
+        first.borrow_models(before.workspace(DEFAULT_TENANT) if before and is_same_model else first)
         for workspace in used:
-            _warm_up(workspace, used[0])
+            _warm_up(workspace, first)
         self._epochs = {workspace.layout: workspace.store.layout.epoch() for workspace in used}
-        self._follower = Follower(home)
         self.sources = {
-            (workspace.tenant, name): LiveSource(workspace, source, self._follower, tell, self.is_current)
+            (workspace.tenant, name): LiveSource(workspace, source, follower, tell, self.is_current)
             for workspace in used
             for name, source in workspace.sources.items()
         }
@@ -47,17 +49,18 @@ class Watcher:
 
     def is_current(self) -> bool:
         """False once the settings have been edited or a store replaced, which takes a new watcher."""
-        return (
-            not self._closed.is_set()
-            and self._home.settings_mark() == self._settings_mark
-            and all(layout.epoch() == epoch for layout, epoch in self._epochs.items())
+        # For good, since changes are dropped meanwhile.
+        self._is_outdated = (
+            self._is_outdated
+            or self._home.settings_mark() != self._settings_mark
+            or any(layout.epoch() != epoch for layout, epoch in self._epochs.items())
         )
+        return not (self._is_outdated or self._closed.is_set())
 
     def close(self) -> None:
         """Work that is under way ends after its current batch."""
         self._closed.set()
         self.events.close()
-        self._follower.close()
         for workspace in self._workspaces.values():
             workspace.close()
 

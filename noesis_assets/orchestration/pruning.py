@@ -11,16 +11,15 @@ from noesis_assets.orchestration.partitions import PARTITION_TAG, PARTITIONS_NAM
 from noesis_assets.stages.pipeline import STAGES
 
 KEPT_RUNS = 100
-SLACK = 20  # so that only one run in this many pays for it
+SLACK = 16  # for each partition: more than it can need kept, so that only one run in many prunes
 
 
 def prune_history(instance: dg.DagsterInstance, home: Home) -> None:
     """Keeps the latest runs, and all that a partition's staleness and checks rest on."""
-    count = instance.get_runs_count()
-    if count < KEPT_RUNS + SLACK or count % SLACK or not is_own(instance, home):
+    partitions = instance.get_dynamic_partitions(PARTITIONS_NAME)
+    if not is_own(instance, home) or instance.get_runs_count() <= KEPT_RUNS + SLACK * len(partitions):
         return
     runs = instance.get_runs()
-    partitions = instance.get_dynamic_partitions(PARTITIONS_NAME)
     last_of_job = {(run.tags.get(PARTITION_TAG), run.job_name): run.run_id for run in reversed(runs)}
     kept = {run_id for (partition, _), run_id in last_of_job.items() if partition in partitions}
     kept.update(record.run_id for partition in partitions for record in _lineage(instance, partition))

@@ -5,7 +5,7 @@ from typing import Any
 
 import dagster as dg
 
-from noesis_assets.checks.integrity import Check
+from noesis_assets.checks.integrity import CHECKS, Check
 from noesis_assets.config.source import SyncOptions
 from noesis_assets.domain.errors import NoesisError
 from noesis_assets.domain.results import Problem, StageResult
@@ -13,6 +13,7 @@ from noesis_assets.orchestration import jobs
 from noesis_assets.orchestration.asset_checks import build_check
 from noesis_assets.orchestration.assets import build_assets
 from noesis_assets.orchestration.bridge import Bridge, RunOptions
+from noesis_assets.orchestration.history import History
 from noesis_assets.orchestration.instance import open_instance
 from noesis_assets.orchestration.partitions import PARTITION_TAG, PARTITIONS_NAME, partition_key
 from noesis_assets.stages.workspace import Workspace
@@ -28,7 +29,10 @@ def materialize_source(
         paths=list(options.paths), rehash=options.rehash, allow_removals=options.allow_removals
     )
     bridge = Bridge(workspace.home, workspace, earlier or {})
-    _execute(workspace, source, bridge, jobs.SYNC, [], config)
+    # The watcher gets to a new source before the sensor does, whose first run has the checks.
+    is_first = bool(earlier) and not _has_runs(workspace, source)
+    job = jobs.SYNC_AND_CHECK if is_first else jobs.SYNC
+    _execute(workspace, source, bridge, job, CHECKS if is_first else (), config)
     return bridge.results
 
 
@@ -42,6 +46,11 @@ def check_source(workspace: Workspace, source: str, checks: Iterable[Check]) -> 
 def drop_partition(workspace: Workspace, source: str) -> None:
     with open_instance(workspace.home) as instance:
         instance.delete_dynamic_partition(PARTITIONS_NAME, partition_key(workspace.tenant, source))
+
+
+def _has_runs(workspace: Workspace, source: str) -> bool:
+    with open_instance(workspace.home) as instance:
+        return bool(History(instance, workspace, source).runs)
 
 
 def _execute(

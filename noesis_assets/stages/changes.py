@@ -12,6 +12,7 @@ from noesis_assets.stages.departed import departed_from, sketches_of
 from noesis_assets.stages.extraction import Extractor, File
 from noesis_assets.stages.forgotten import Forgotten
 from noesis_assets.stages.identity import ANONYMOUS, Known, Matcher
+from noesis_assets.stages.labels import labels_of
 from noesis_assets.stages.likeness import sketch
 from noesis_assets.stages.survey import Survey
 from noesis_assets.stages.workspace import Workspace
@@ -41,7 +42,8 @@ def interpret(workspace: Workspace, survey: Survey, options: SyncOptions, forgot
         Known(rows[path]["doc_id"], path, rows[path]["content_hash"]) for path in (*vacated, *outside)
     ]
     present = {row["doc_id"] for row in rows.values()}
-    matcher = Matcher(files, displaced)
+    drafts = _drafts(workspace, survey, options, displaced)
+    matcher = Matcher(files, [known for known in displaced if known not in drafts])
     if matcher.files:
         matcher.by_return(departed_from(workspace.store, source.name))
     changes.forgotten |= forgotten.among(matcher.files)
@@ -52,11 +54,27 @@ def interpret(workspace: Workspace, survey: Survey, options: SyncOptions, forgot
     changes.matches = matcher.matches
     changes.new = [path for path in unmatched if path not in matcher.matches]
     changes.leaving = [
-        known for known in matcher.free if known.doc_id in present and options.covers(known.path)
+        known for known in (*matcher.free, *drafts) if known.doc_id in present and options.covers(known.path)
     ]
     if not options.allow_removals:
         _hold_if_source_is_away(survey, changes)
     return changes
+
+
+def _drafts(
+    workspace: Workspace, survey: Survey, options: SyncOptions, displaced: list[Known]
+) -> list[Known]:
+    """New files that were moved over an older document. That is a save, so the older one keeps its id."""
+    young = [k for k in displaced if k.doc_id in options.newborn and k.path not in survey.listing.files]
+    if not young:
+        return []
+    rows, labelled = survey.rows, labels_of(workspace.store, options.newborn)
+    saved = {
+        h
+        for path, h in survey.changed.items()
+        if path in rows and rows[path]["doc_id"] not in options.newborn
+    }
+    return [known for known in young if known.content_hash in saved and known.doc_id not in labelled]
 
 
 def _left_from_outside(survey: Survey, options: SyncOptions, files: dict[str, str]) -> list[str]:

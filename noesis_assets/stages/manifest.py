@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 from noesis_assets.config.source import Source, SyncOptions
 from noesis_assets.discovery.tree import Listing
+from noesis_assets.domain.errors import UsageError
 from noesis_assets.domain.hashing import digest, digest_set
 from noesis_assets.domain.results import StageResult
 from noesis_assets.resources.store.sql import one_of
@@ -27,6 +28,11 @@ def reconcile_manifest(
 ) -> StageResult:
     """All changes land in one commit, so a crash never leaves a move half done."""
     store = workspace.store
+    if (
+        source.name
+        in workspace.sources.keys() - workspace.home.settings().sources_of(workspace.tenant).keys()
+    ):
+        raise UsageError(f"The source {source.name} has been removed meanwhile.")
     survey = survey_source(workspace, source, options)
     forgotten = Forgotten(store, source.name)
     changes = interpret(workspace, survey, options, forgotten)
@@ -54,6 +60,7 @@ def reconcile_manifest(
     result.counts["files"] = len(final)
     result.version = manifest_version(final.values())
     result.basis = basis_of(workspace, source, survey.listing)
+    result.added_ids = set(ids.values()) - present
     if options.watched:
         result.doc_ids = {*leaving, *final}
     return result

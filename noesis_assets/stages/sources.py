@@ -89,18 +89,18 @@ def remove_source(workspace: Workspace, name: str) -> int:
     from noesis_assets.stages.identity import Known
     from noesis_assets.stages.pipeline import source_at_rest
 
-    leaving = []
-    if workspace.layout.exists() and name in workspace.store.source_names():
+    leaving, is_listed = [], name in workspace.sources
+    if is_listed:  # first, so that no run can index it again
+        workspace.home.save_source(workspace.tenant, name, None)
+        workspace.settings = workspace.home.settings()
+    if workspace.layout.exists() and (is_listed or name in workspace.store.source_names()):
         store, here = workspace.store, equals("source", name)
         with source_at_rest(store, name):
             leaving = [Known(**row) for row in store.manifest.rows(Known._fields, here)]
             see_off(store, name, leaving)
             for table in reversed(store.per_source):
                 table.delete(here)
-    else:
+    elif not is_listed:
         workspace.source(name)
-    if name in workspace.sources:
-        workspace.home.save_source(workspace.tenant, name, None)
-        workspace.settings = workspace.home.settings()
     shutil.rmtree(workspace.clones / name, ignore_errors=True)
     return len(leaving)

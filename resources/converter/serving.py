@@ -3,14 +3,12 @@
 import os
 import pickle
 import resource
-import signal
 import sys
-import threading
-import time
 from collections.abc import Callable
 from contextlib import suppress
 
 from noesis_assets.domain.extract import Extract
+from noesis_assets.process import end_with_parent
 from noesis_assets.resources.converter.clock import restart_clock, stop_clock
 from noesis_assets.resources.converter.job import Job, Unavailable
 
@@ -18,7 +16,7 @@ from noesis_assets.resources.converter.job import Job, Unavailable
 def serve(handle: Callable[[Job], Extract | Unavailable]) -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not land among the replies
-    threading.Thread(target=_end_with_parent, args=(os.getppid(),), daemon=True).start()
+    end_with_parent()
     reply: Extract | Unavailable = Extract()  # says that we are ready
     with suppress(EOFError):
         while True:
@@ -31,9 +29,3 @@ def serve(handle: Callable[[Job], Extract | Unavailable]) -> None:
             restart_clock(job.limits)
             reply = handle(job)
             stop_clock()
-
-
-def _end_with_parent(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.5)
-    os.killpg(os.getpid(), signal.SIGKILL)
