@@ -61,8 +61,10 @@ def compiled_calls(root: Path, entry: dict) -> tuple[set[Place], dict[str, Place
                     is_named = target.kind in NAMED and not target.spelling.startswith("operator")
                     calls.add((place(inner) or caller, target.get_usr(), declared, is_named))
 
+    # Some of gcc's own headers give clang errors, and after twenty it would stop instantiating templates.
+    flags += ["-isystem", builtin, "-ferror-limit=0"]
     try:
-        visit(Index.create().parse(entry["file"], [*flags, "-isystem", builtin]).cursor)
+        visit(Index.create().parse(entry["file"], flags).cursor)
     except (TranslationUnitLoadError, ValueError) as error:
         print(f"libclang could not read {entry['file']}: {error}")
     return bodies, definitions, calls
