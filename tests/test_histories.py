@@ -23,7 +23,6 @@ from tests.support.files import paragraph
 from tests.support.models import CountingEmbedder, CountingLlm
 from tests.support.world import World
 
-SHARDS = 4
 PATHS = st.sampled_from(["a.md", "b.py", "it's.txt", "x/a.md", "x/c.py", "y/d.h", "y/z/d.cc", "e.cc"])
 # Any block may land in any file, so the parsers also get prose and other languages.
 CODE = [
@@ -56,6 +55,7 @@ class History(RuleBasedStateMachine):
         self.world.configure(summaries={}, llm={"model": "extractive"})
         self.known = {}  # text -> doc_id, of the files with a text of their own at the last sync
         self.tagged = set()
+        self.has_collected = False
 
     def files(self):
         root = self.world.root
@@ -128,8 +128,10 @@ class History(RuleBasedStateMachine):
         self.world.configure(chunking={"max_chars": max_chars})
         self.world.configure_source(mode=mode)
 
+    @precondition(lambda self: not self.has_collected)  # it takes as long as five syncs
     @rule()
     def gc(self):
+        self.has_collected = True
         collect_garbage(self.world.workspace())
 
     @precondition(files)
@@ -226,9 +228,15 @@ class History(RuleBasedStateMachine):
             shutil.rmtree(self.folder)
 
 
-@pytest.mark.parametrize("shard", range(SHARDS))
-def test_random_histories(shard, pytestconfig):
-    wanted = -(-pytestconfig.getoption("histories") // SHARDS)
+def pytest_generate_tests(metafunc):
+    """Each shard has its own seed."""
+    total = metafunc.config.getoption("histories")
+    shards = max(4, total // 50)
+    metafunc.parametrize("wanted", [-(-total // shards)])
+    metafunc.parametrize("shard", range(shards))
+
+
+def test_random_histories(shard, wanted):
     History.finished = 0
     limits = settings(
         max_examples=wanted,
