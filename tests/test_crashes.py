@@ -1,4 +1,4 @@
-"""`kill -9` before each write in turn, and at random moments. `--kills N` runs more of the latter."""
+"""`kill -9` before each write in turn, and at random moments. `--every-write` and `--kills N` run more."""
 
 import itertools
 import random
@@ -14,6 +14,8 @@ from tests.support.doomed import COMMANDS, LoggingEmbedder, LoggingLlm, run_doom
 from tests.support.files import paragraph, prose
 from tests.support.models import CountingEmbedder
 from tests.support.world import World
+
+pytestmark = pytest.mark.processes
 
 WIDTHS = {"first": 32, "second": 16}
 
