@@ -12,7 +12,7 @@ from benchmarks.measure import noesis
 from benchmarks.running import INDEX, UP, Probe, processor_share, running, wait_until_idle
 from tests.support.files import prose
 
-_FILES = 50
+_FILES = 5
 
 
 def main() -> None:
@@ -30,7 +30,7 @@ def main() -> None:
             wait_until_idle(up)
             (follower,) = (child for child in up.children() if child.cmdline()[-1].endswith("follower"))
             dagster = [child for child in up.children(recursive=True) if child != follower]
-            shares = processor_share(dagster, 60), processor_share([up, follower], 30)
+            shares = processor_share(dagster, 30), processor_share([up, follower], 10)
             print("idle: Dagster {:.1%} of a core, the watcher {:.1%}".format(*shares), flush=True)
             for done in range(edits // 10, edits + 1, edits // 10):
                 times = [probe.edit(files[n % _FILES], word=3) for n in range(edits // 10)]
