@@ -15,7 +15,7 @@ from tests.support.files import paragraph, prose
 from tests.support.models import CountingEmbedder
 from tests.support.world import World
 
-pytestmark = pytest.mark.processes
+pytestmark = pytest.mark.slow
 
 WIDTHS = {"first": 32, "second": 16}
 

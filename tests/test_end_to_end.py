@@ -32,7 +32,7 @@ def running(world, *command, **environment):
         process.stdout.close()
 
 
-@pytest.mark.processes
+@pytest.mark.slow
 def test_the_daemon_syncs_an_edit_and_a_commit(world, tmp_path):
     world.model = None
     (repository := tmp_path / "repository").mkdir()
@@ -58,7 +58,7 @@ def test_the_daemon_syncs_an_edit_and_a_commit(world, tmp_path):
     assert [world.search(word, by="vector")[0].path for word in ("penguin", "otter")] == ["a.md", "b.md"]
 
 
-@pytest.mark.processes
+@pytest.mark.slow
 def test_up_watches_serves_takes_over_commands_and_leaves_nothing_behind(world):
     world.model = None
     world.configure(sources={})

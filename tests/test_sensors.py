@@ -80,6 +80,7 @@ def test_out_of_budget_is_a_skip_reason_until_it_is_raised(world, daemon, monkey
     assert world.found("walrus", by="vector") == ["a.md"]
 
 
+@pytest.mark.slow
 def test_ten_thousand_files_are_one_run_once_they_have_settled(world, daemon, monkeypatch):
     daemon.round()
     world.model.batch_size = 4096

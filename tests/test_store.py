@@ -23,7 +23,7 @@ def snapshot(folder):
     return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
 
 
-@pytest.mark.processes
+@pytest.mark.slow
 def test_two_first_syncs_start_together(served, server):
     for n in range(30):
         served.write(f"{n}.md", prose(n))
@@ -33,7 +33,7 @@ def test_two_first_syncs_start_together(served, server):
     served.assert_exact()
 
 
-@pytest.mark.processes
+@pytest.mark.slow
 def test_a_write_that_finds_no_room(served, server):
     served.write("a.md", "walrus")
     served.json("sync")

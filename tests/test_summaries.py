@@ -174,6 +174,7 @@ def test_either_copy_restores_the_other(built, lost):
     assert (texts(built), built.store.replies.values("key")) == before
 
 
+@pytest.mark.slow
 def test_large_inputs_are_reduced_in_groups_that_stay_put(coded):
     for n in range(1000):
         coded.write(f"many/quarterly-report-of-the-northern-region-{n}.txt", f"Report MARK{n}.")

@@ -28,6 +28,7 @@ def files_with(world, text):
     return [file for file in world.home.rglob("*") if file.is_file() and text.encode() in file.read_bytes()]
 
 
+@pytest.mark.slow
 def test_many_edits_stay_compact_and_gc_brings_the_size_back(
     world, tmp_path_factory, pytestconfig, monkeypatch
 ):
