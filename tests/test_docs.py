@@ -45,7 +45,7 @@ def test_the_readme_s_first_steps(world, monkeypatch, capsys):
     shutil.copytree(ROOT / "data", world.home / "data")
     (world.home / "noesis.toml").unlink()
     monkeypatch.chdir(world.home)
-    sync, search = re.findall(r"uv run noesis (.*)", readme)
+    sync, search = re.findall(r"(?m)^(?:\$ )?uv run noesis (.*)", readme)
     world.cli(*shlex.split(sync))
     citation = world.cli(*shlex.split(search)).stdout.split("\n")[0]
     assert f"{search}\n{citation}\n" in readme
