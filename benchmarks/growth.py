@@ -12,7 +12,7 @@ from benchmarks.measure import Run, median_seconds, noesis, run_python
 from tests.support.files import prose
 from tests.support.models import ModelServer
 
-REPEATS = 5
+REPEATS = 3
 
 
 def _median(run: Callable[[], Run]) -> str:
