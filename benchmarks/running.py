@@ -34,6 +34,12 @@ def running(command: list[str | Path], folder: Path, **environment: str) -> Iter
             member.kill()
 
 
+def address_of(folder: Path) -> str:
+    """Of the `noesis up` that runs there."""
+    _wait_for(lambda: "/#key=" in (folder / "log").read_text(), 0.1)
+    return (folder / "log").read_text().partition("/#key=")[0].split()[-1]
+
+
 def processor_share(processes: list[psutil.Process], seconds: float) -> float:
     """How much of one core they use together."""
 

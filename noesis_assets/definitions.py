@@ -8,7 +8,7 @@ from noesis_assets.orchestration import jobs
 from noesis_assets.orchestration.asset_checks import build_check
 from noesis_assets.orchestration.assets import build_assets
 from noesis_assets.orchestration.bridge import Bridge, RunOptions
-from noesis_assets.orchestration.schedules import noesis_upkeep
+from noesis_assets.orchestration.schedules import noesis_upkeep, noesis_web_refresh
 from noesis_assets.orchestration.staleness import automation_sensor, when_stale
 from noesis_assets.sensors.sources import noesis_filesystem, noesis_git_diff
 
@@ -20,7 +20,7 @@ def build_definitions(home: Home) -> dg.Definitions:
         asset_checks=[build_check(check) for check in CHECKS],
         jobs=[jobs.SYNC, jobs.SYNC_AND_CHECK],
         sensors=[noesis_filesystem, noesis_git_diff, automation_sensor()],
-        schedules=[noesis_upkeep],
+        schedules=[noesis_upkeep, noesis_web_refresh],
         resources={"noesis": Bridge(home), "noesis_options": RunOptions()},
     )
 

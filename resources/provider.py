@@ -2,10 +2,8 @@
 
 import importlib
 import os
-import time
 import warnings
 from collections.abc import Callable
-from email.utils import parsedate_to_datetime
 from functools import cache
 from typing import Any, TypeVar
 
@@ -13,6 +11,7 @@ from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_at
 
 from noesis_assets.config.settings import ProviderSettings
 from noesis_assets.domain.errors import InputRejected, ModelError, TimedOut, WrongModel
+from noesis_assets.domain.retry_after import seconds_asked
 from noesis_assets.domain.spending import Price
 
 T = TypeVar("T")
@@ -107,14 +106,9 @@ def _wait(state: RetryCallState) -> float:
 
 
 def _asked_wait(error: BaseException | None) -> float:
-    """Retry-After, which is either seconds or a date."""
     response = getattr(error, "response", None)
     headers = getattr(error, "litellm_response_headers", None) or getattr(response, "headers", None) or {}
-    asked = headers.get("retry-after", "0")
-    try:
-        return float(asked) if asked[:1].isdigit() else parsedate_to_datetime(asked).timestamp() - time.time()
-    except ValueError:
-        return 0
+    return seconds_asked(headers.get("retry-after", "0"))
 
 
 def _translated(model: str, error: Exception) -> ModelError:

@@ -80,5 +80,5 @@ def _skip_reason(memos: dict[str, Memo]) -> str:
     )
 
 
-noesis_filesystem = _sensor("noesis_filesystem", "Syncs each folder source whose files have changed.", False)
+noesis_filesystem = _sensor("noesis_filesystem", "Syncs each folder or web source that has changed.", False)
 noesis_git_diff = _sensor("noesis_git_diff", "Syncs each git source whose ref has moved.", True)

@@ -1,9 +1,12 @@
 import os
+from contextlib import closing
 
 import pytest
 
 from noesis_assets.process import tune_process
+from tests.support.api import Api
 from tests.support.models import CountingLlm, ModelServer
+from tests.support.sites import Site
 from tests.support.world import SHARED_CONVERTER, World
 
 
@@ -41,6 +44,20 @@ def coded(world):
     world.llm = CountingLlm()
     world.configure(summaries={"enabled": True})
     return world
+
+
+@pytest.fixture
+def site(world):
+    """A web site that the world may fetch, with no pause between requests."""
+    with closing(Site()) as site:
+        world.configure(web={"allow_hosts": [site.host], "delay_seconds": 0})
+        yield site
+
+
+@pytest.fixture
+def api(world):
+    with closing(Api(world)) as api:
+        yield api
 
 
 @pytest.fixture

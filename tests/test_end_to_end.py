@@ -74,7 +74,7 @@ def test_up_watches_serves_takes_over_commands_and_leaves_nothing_behind(world):
         return json.loads(done.stdout), "lancedb" in done.stderr
 
     with running(world, *NOESIS, "up", world.root, "--json", "--port=0", "--dagster-port=0") as up:
-        urls = json.loads("".join(up.stdout.readline() for _ in range(4)))
+        urls = json.loads("".join(up.stdout.readline() for _ in range(5)))
         client = httpx.Client(base_url=urls["url"], trust_env=False, timeout=60)
 
         def search(key=key, **query):

@@ -26,7 +26,8 @@ def differences_from_clean_build(workspace: Workspace, source: Source) -> list[P
 
 def _wrong_documents(workspace: Workspace, source: Source) -> Iterator[Problem]:
     extractor = Extractor(workspace, source, save=False)
-    files = DocumentPlan(workspace, source, extractor).files
+    plan = DocumentPlan(workspace, source, extractor)
+    files = plan.files
     with workspace.progress("Rereading", len(files)) as advance:
         for part in batches(files, 2000, lambda file: file.size, 50e6):
             stored = {row["doc_id"]: row for row in workspace.store.documents.get([f.doc_id for f in part])}
@@ -34,7 +35,7 @@ def _wrong_documents(workspace: Workspace, source: Source) -> Iterator[Problem]:
                 if isinstance(outcome, NotNow):
                     yield Problem(source.name, file.path, outcome.reason)
                 elif wrong := _differing(
-                    document_row(source, file, outcome, extractor), stored.get(file.doc_id, {})
+                    document_row(plan.placement(file), file, outcome, extractor), stored.get(file.doc_id, {})
                 ):
                     yield Problem(source.name, file.path, f"differs from the file in {', '.join(wrong)}")
                 advance(1)

@@ -11,6 +11,7 @@ from noesis_assets.cli.sources import source
 from noesis_assets.cli.sync import sync
 from noesis_assets.cli.up import up
 from noesis_assets.cli.upkeep import forget, gc
+from noesis_assets.cli.web import web
 from noesis_assets.cli.why import why
 from noesis_assets.cli.wiring import group
 
@@ -35,6 +36,7 @@ for _command in (
     why,
     source,
     doc,
+    web,
     export,
     check,
     gc,

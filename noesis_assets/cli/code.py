@@ -9,6 +9,7 @@ import click
 from noesis_assets.cli.terminal import Terminal, one_line
 from noesis_assets.cli.wiring import command
 from noesis_assets.domain.errors import UsageError
+from noesis_assets.domain.paths import split_path
 
 if TYPE_CHECKING:
     from noesis_assets.stages.workspace import Workspace
@@ -79,7 +80,7 @@ def _calls(
 
 
 def _show(terminal: Terminal, node: dict[str, Any], branch: str, trunk: str, is_root: bool = False) -> None:
-    name = node["name"] or (node["path"] if is_root else node["path"].rpartition("/")[2]) or node["source"]
+    name = node["name"] or (node["path"] if is_root else split_path(node["path"])[1]) or node["source"]
     place = f"{node['path']}:{node['start_line']}" if node["name"] else ""
     notes = [place, node["writer"], "stale" * node["stale"]]
     title = f"{name}{'/' * (node['kind'] == 'folder')}  ({', '.join(filter(None, [node['kind'], *notes]))})"

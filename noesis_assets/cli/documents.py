@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from noesis_assets.cli.terminal import Terminal, counted, one_line
-from noesis_assets.cli.wiring import command, filter_options, group
+from noesis_assets.cli.wiring import command, filter_options, group, own_caller
 from noesis_assets.domain.errors import UsageError
+from noesis_assets.domain.states import Mode
 
 if TYPE_CHECKING:
-    from noesis_assets.stages.labels import Labels
     from noesis_assets.stages.workspace import Workspace
 
 
@@ -50,7 +49,7 @@ def show(workspace: Workspace, terminal: Terminal, doc: str) -> None:
     text = document.pop("text")
     for name, value in (document | {"tags": ", ".join(document["tags"])}).items():
         if value:
-            terminal.line(f"{name:<13}{one_line(value)}", "cyan")
+            terminal.line(f"{name:<15}{one_line(value)}", "cyan")
     terminal.line(f"\n{text}")
 
 
@@ -59,9 +58,7 @@ def show(workspace: Workspace, terminal: Terminal, doc: str) -> None:
 @click.argument("tags", nargs=-1, required=True)
 def tag(workspace: Workspace, terminal: Terminal, doc: str, tags: tuple[str, ...]) -> None:
     """Add tags to a document. They follow it through edits and moves."""
-    if not all(tag.strip() and tag.isprintable() for tag in tags):
-        raise UsageError("A tag must be printable text, and not empty.")
-    _relabel(workspace, terminal, doc, lambda old: old._replace(tags=tuple(sorted({*old.tags, *tags}))))
+    _edit(workspace, terminal, doc, add_tags=tags)
 
 
 @command()
@@ -69,19 +66,21 @@ def tag(workspace: Workspace, terminal: Terminal, doc: str, tags: tuple[str, ...
 @click.argument("tags", nargs=-1, required=True)
 def untag(workspace: Workspace, terminal: Terminal, doc: str, tags: tuple[str, ...]) -> None:
     """Take tags off a document."""
-    _relabel(workspace, terminal, doc, lambda old: old._replace(tags=tuple(sorted({*old.tags} - {*tags}))))
+    _edit(workspace, terminal, doc, remove_tags=tags)
 
 
 @command("set")
 @click.argument("doc")
 @click.option("--category", help="An empty value clears it.")
 @click.option("--type", "doc_type", help="An empty value clears it.")
-def set_(workspace: Workspace, terminal: Terminal, doc: str, **given: str | None) -> None:
-    """Set a document's category or type."""
-    values: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
-    if not values or not all(value.isprintable() for value in values.values()):
-        raise UsageError("Give --category or --type, as printable text.")
-    _relabel(workspace, terminal, doc, lambda old: old._replace(**values))
+@click.option(
+    "--mode", type=click.Choice([mode.value for mode in Mode]), help="Its source is synced at once."
+)
+def set_(workspace: Workspace, terminal: Terminal, doc: str, mode: str | None, **labels: str | None) -> int:
+    """Set a document's category, type or mode."""
+    if not mode and all(value is None for value in labels.values()):
+        raise UsageError("Give --category, --type or --mode.")
+    return _edit(workspace, terminal, doc, mode=mode and Mode(mode), **labels)
 
 
 @command()
@@ -98,17 +97,18 @@ def export(workspace: Workspace, terminal: Terminal, folder: Path, **filters: tu
     terminal.line(f"Exported {counted(count, 'document')} to {folder}.")
 
 
-def _relabel(workspace: Workspace, terminal: Terminal, doc: str, change: Callable[[Labels], Labels]) -> None:
-    from noesis_assets.retrieval.catalog import locate
-    from noesis_assets.stages.labels import relabel
+def _edit(workspace: Workspace, terminal: Terminal, doc: str, **changes: Any) -> int:
+    from noesis_assets.retrieval.catalog import METADATA, locate
+    from noesis_assets.stages.edits import Edit, edit_document
+    from noesis_assets.syncing.publishing import publish_now
 
-    store = workspace.require_index()
-    found = locate(doc, [store.documents])
-    labels = relabel(store, found["doc_id"], change)
-    terminal.json(found | labels._asdict())
-    terminal.table(
-        ["PATH", "TAGS", "CATEGORY", "TYPE"], [(found["path"], ", ".join(labels.tags), *labels[1:])]
-    )
+    behind = edit_document(workspace, doc, Edit(**changes), own_caller(), publish_now)
+    found = locate(doc, [workspace.store.documents], METADATA)
+    terminal.json(found)
+    row = found["path"], ", ".join(found["tags"]), found["category"], found["doc_type"], found["mode"]
+    terminal.table(["PATH", "TAGS", "CATEGORY", "TYPE", "MODE"], [row])
+    terminal.problems(behind)
+    return 1 if behind else 0
 
 
 for _command in (list_, show, tag, untag, set_):

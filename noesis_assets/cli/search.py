@@ -11,6 +11,7 @@ import click
 
 from noesis_assets.cli.terminal import Terminal, one_line
 from noesis_assets.cli.wiring import command, filter_options
+from noesis_assets.domain.paths import is_url
 from noesis_assets.retrieval.hits import MOST_HITS, Hit, Kind, Method
 
 if TYPE_CHECKING:
@@ -68,6 +69,8 @@ def _citation(hit: Hit) -> str:
     from noesis_assets.reading.formats import CONVERTED, PAGE_NAMES, format_of
 
     kind = format_of(hit.path)
+    if is_url(hit.path):
+        return f"{hit.path}, page {hit.page}" if hit.page else hit.path
     if hit.start_line is None:
         return hit.path or hit.source
     if hit.page and kind in PAGE_NAMES:
@@ -82,7 +85,7 @@ def _excerpt(terminal: Terminal, hit: Hit) -> None:
     text = textwrap.dedent(hit.text)
     if hit.level:
         terminal.paragraph(text, "    ")
-    elif format_of(hit.path) in LINE_BASED:
+    elif format_of(hit.path) in LINE_BASED and not is_url(hit.path):
         terminal.line(textwrap.indent(text, "    "))
     else:
         terminal.paragraph(_HARD_WRAP.sub(" ", text), "    ")

@@ -24,14 +24,16 @@ _ENDINGS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
 
 @command()
 @click.argument("folders", nargs=-1, metavar="[PATH]...")
-@click.option("--port", type=_PORT, default=8000, metavar="N", help="Of the API; 8000 by default.")
+@click.option(
+    "--port", type=_PORT, default=8000, metavar="N", help="Of the web app and API; 8000 by default."
+)
 @click.option(
     "--dagster-port", type=_PORT, default=3000, metavar="N", help="Of Dagster's UI; 3000 by default."
 )
 def up(
     workspace: Workspace, terminal: Terminal, folders: tuple[str, ...], port: int, dagster_port: int
 ) -> None:
-    """Keep every source fresh until stopped, and serve the API and Dagster's UI on loopback.
+    """Keep every source fresh until stopped, and serve the web app, the API and Dagster's UI on loopback.
 
     A new folder is first added as a source. Port 0 picks a free one.
     """
@@ -52,12 +54,15 @@ def up(
             terminal.line(f"Added the source {name} to {workspace.home.settings_file}.")
             for caution in cautions_about(workspace, name):
                 terminal.notice(caution)
-        service.start()
-        terminal.json({"url": service.url, "dagster_url": service.dagster_url})
-        terminal.line(f"Search API  {service.url}/api/v1/search?q=   (`noesis key create` makes a key)")
-        terminal.line(f"Dagster     {service.dagster_url}")
+        link = service.start(workspace.tenant)
+        terminal.json({"url": service.url, "dagster_url": service.dagster_url, "sign_in_url": link})
+        terminal.line(f"Web app  {link}")
+        terminal.line(f"API      {service.url}/openapi.json   (`noesis key create` makes a key)")
+        terminal.line(f"Dagster  {service.dagster_url}")
         if not workspace.sources:
-            terminal.line("There are no sources yet: add one with `noesis source add NAME FOLDER`.")
+            terminal.line(
+                "There are no sources yet: run `noesis source add NAME FOLDER`, or ingest web pages."
+            )
         terminal.line("Watching for changes. Ctrl-C stops.")
         service.run_forever()
     sys.stdout.flush()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from noesis_assets.cli.terminal import Terminal, one_line
-from noesis_assets.cli.wiring import command
+from noesis_assets.cli.wiring import command, own_caller
 
 if TYPE_CHECKING:
     from noesis_assets.stages.workspace import Workspace
@@ -31,10 +31,12 @@ def gc(workspace: Workspace, terminal: Terminal) -> None:
 @click.option("--undo", is_flag=True, help="Let the next sync index this file again.")
 def forget(workspace: Workspace, terminal: Terminal, doc: str, undo: bool) -> None:
     """Erase a document from the store, and keep it out. Its file is not touched."""
+    from noesis_assets.stages.audit import Event, record
     from noesis_assets.upkeep.forget import allow_again, forget
 
     workspace.require_index()
     done = allow_again(workspace, doc) if undo else forget(workspace, doc)
+    record(workspace, own_caller(), [Event("allowed again" if undo else "erased", done.path)])
     terminal.json(vars(done))
     place = one_line(f"{done.source}:{done.path}")
     terminal.line(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import click
@@ -11,10 +10,7 @@ from noesis_assets.cli.terminal import Terminal, counted, dollars, one_line
 from noesis_assets.cli.wiring import command
 
 if TYPE_CHECKING:
-    from noesis_assets.retrieval.why import Recomputed
     from noesis_assets.stages.workspace import Workspace
-
-_Chain = list["Recomputed"]  # from the first cause to an item
 
 
 @command()
@@ -22,39 +18,30 @@ _Chain = list["Recomputed"]  # from the first cause to an item
 def why(workspace: Workspace, terminal: Terminal, doc: str) -> None:
     """Show what was recomputed since a document last changed, why, and at what cost."""
     workspace.require_index()
-    from noesis_assets.retrieval.why import why
+    from noesis_assets.retrieval.why import chains_of, why
 
     document, roots = why(workspace.store, doc)
-    chains = [chain for root in roots for chain in _chains([root])]
+    chains = list(chains_of(roots))
     totals = {
         name: sum(getattr(chain[-1], name) for chain in chains) for name in ("llm_calls", "tokens", "usd")
     }
     items = [
         {name: value for name, value in vars(chain[-1]).items() if name != "led_to"}
-        | {"time": chain[-1].time.isoformat(), "because": [_told(cause) for cause in reversed(chain[:-1])]}
+        | {
+            "time": chain[-1].time.isoformat(),
+            "because": [cause.description for cause in reversed(chain[:-1])],
+        }
         for chain in chains
     ]
     terminal.json(document | totals | {"items": items})
     for *causes, item in chains:
         start = "  " * len(causes) if causes else f"{item.time.astimezone():%Y-%m-%d %H:%M}  "
         cost = f"  [{_cost(item.llm_calls, item.tokens, item.usd)}]" if item.tokens or item.llm_calls else ""
-        terminal.line(one_line(start + _told(item) + cost), None if causes else "cyan")
+        terminal.line(one_line(start + item.description + cost), None if causes else "cyan")
     if chains:
         terminal.line(f"In all: {_cost(**totals)}.")
     else:
         terminal.line("Nothing was recomputed for it within the retention period.")
-
-
-def _chains(chain: _Chain) -> Iterator[_Chain]:
-    yield chain
-    for effect in chain[-1].led_to:
-        yield from _chains([*chain, effect])
-
-
-def _told(item: Recomputed) -> str:
-    subject = item.name or item.path
-    label = subject if item.kind == "file" else " of ".join(filter(None, (item.kind, subject)))
-    return f"{label}: {item.cause}"
 
 
 def _cost(llm_calls: int, tokens: int, usd: float) -> str:

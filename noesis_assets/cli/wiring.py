@@ -4,12 +4,15 @@ import functools
 import os
 import sys
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
 from noesis_assets.cli.terminal import Terminal
-from noesis_assets.domain.errors import NoesisError
+from noesis_assets.domain.errors import NoesisError, UsageError
+
+if TYPE_CHECKING:
+    from noesis_assets.domain.callers import Caller
 
 _INTERRUPTED = 130
 
@@ -51,6 +54,9 @@ def command(name: str | None = None) -> Callable[[Callable[..., int | None]], cl
 def filter_options(function: Callable[..., int | None]) -> Callable[..., int | None]:
     """Adds the options that make up `Filters`."""
     for flag, name, metavar, text in (
+        ("--trace", "traces", "ID", "Only pages with this trace id."),
+        ("--workflow", "workflows", "ID", "Only pages with this workflow id."),
+        ("--case", "cases", "ID", "Only pages with this case id."),
         ("--collection", "collections", "NAME", "Only this collection."),
         ("--tag", "tags", "TAG", "Only documents with this tag; repeat to require several."),
         ("--path", "paths", "GLOB", "Only matching paths, such as 'guides/*.md', or a folder."),
@@ -58,6 +64,29 @@ def filter_options(function: Callable[..., int | None]) -> Callable[..., int | N
     ):
         function = click.option(flag, name, metavar=metavar, multiple=True, help=text)(function)
     return function
+
+
+def id_options(function: Callable[..., int | None]) -> Callable[..., int | None]:
+    """Adds the ids that travel with a request."""
+    for name in ("trace", "workflow", "case", "collection"):
+        function = click.option(f"--{name}", f"{name}_id", default="", metavar="ID", help=f"The {name} id.")(
+            function
+        )
+    return function
+
+
+def own_caller(**ids: str) -> "Caller":
+    """Whoever runs this command."""
+    import getpass
+
+    from noesis_assets.domain.callers import Caller
+
+    if wrong := next((name for name, id_ in ids.items() if len(id_) > 200 or not id_.isprintable()), None):
+        raise UsageError(f"--{wrong.removesuffix('_id')} takes up to 200 printable characters.")
+    try:
+        return Caller(f"user {getpass.getuser()}", **ids)
+    except (KeyError, OSError):  # a container's user may have no name
+        return Caller(f"user {os.getuid()}", **ids)
 
 
 def _call(function: Callable[..., int | None], arguments: dict[str, Any]) -> int | None:

@@ -26,7 +26,7 @@ from noesis_assets.domain.states import Mode
 
 LOCAL_PREFIX = "local:"
 DEFAULT_MODEL = f"{LOCAL_PREFIX}Xenova/all-MiniLM-L6-v2"
-DEFAULT_TENANT = "default"
+DEFAULT_TENANT = DEFAULT_PROFILE = "default"
 EXTRACTIVE = "extractive"  # the writer of summaries that need no LLM
 UNRECORDED = "unrecorded"  # stands for an endpoint whose address may hold a credential
 
@@ -40,6 +40,16 @@ def _known_encoding(name: str) -> str:
 
     chardet.detect(b"", include_encodings=["utf-8", name])  # raises ValueError for one that it cannot detect
     return name
+
+
+def _host(entry: str) -> str:
+    """As it stands in a URL."""
+    from yarl import URL
+
+    host = entry if entry.count(":") < 2 or entry.startswith("[") else f"[{entry}]"
+    if not host or set(host) & set("/@?#* "):
+        raise ValueError("write a host's name or address, with a port if only that one is meant")
+    return URL(f"//{host}").raw_authority
 
 
 def recordable(api_base: str) -> str:
@@ -108,8 +118,19 @@ class StoreSettings(Group):
     uri: str | None = Field(default=None, min_length=1)
 
 
+class WebSettings(Group):
+    allow_hosts: tuple[Annotated[str, AfterValidator(_host)], ...] = ()
+    delay_seconds: NonNegativeFloat = Field(default=0.5, le=60)
+    timeout_seconds: PositiveFloat = 30
+    max_redirects: NonNegativeInt = 10
+    max_mb: PositiveFloat = 50
+    review_hours: PositiveFloat = Field(default=24, le=8760)
+    refresh_hours: NonNegativeFloat = Field(default=24, le=87_600)
+
+
 class SourceSettings(Group):
-    location: str = Field(min_length=1)
+    location: str = ""
+    web: bool = False
     git: bool = False
     ref: str = ""
     mode: Mode = Mode.RAG
@@ -120,6 +141,12 @@ class SourceSettings(Group):
 
     @model_validator(mode="after")
     def _fits_its_kind(self) -> Self:
+        if self.web and self.model_fields_set - {"web", "collection"}:
+            raise UsageError(
+                "A web source takes no setting but `collection`: its pages come from `noesis web`."
+            )
+        if not (self.web or self.location):
+            raise ValueError("it needs a location")
         if self.ref and not self.git:
             raise UsageError("A ref needs a git source: add --git, or `git = true`.")
         if not re.fullmatch(r"(?![-+^])[^\s:*\0]*", self.ref):
@@ -130,6 +157,7 @@ class SourceSettings(Group):
 
 
 class TenantSettings(Group):
+    embedding_profile: Name | None = None
     sources: dict[Name, SourceSettings] = {}
 
 
@@ -139,6 +167,8 @@ class Settings(BaseSettings):
     )
 
     embedding: EmbeddingSettings = EmbeddingSettings()
+    profiles: dict[Name, EmbeddingSettings] = {}
+    embedding_profile: Name = DEFAULT_PROFILE
     llm: LlmSettings = LlmSettings()
     summaries: SummarySettings = SummarySettings()
     budget: BudgetSettings = BudgetSettings()
@@ -146,6 +176,7 @@ class Settings(BaseSettings):
     reading: ReadingSettings = ReadingSettings()
     limits: Limits = Limits()
     store: StoreSettings = StoreSettings()
+    web: WebSettings = WebSettings()
     retention_days: NonNegativeFloat = Field(default=30, le=36_500)
     sources: dict[Name, SourceSettings] = {}
     tenants: dict[Name, TenantSettings] = {}
@@ -160,6 +191,27 @@ class Settings(BaseSettings):
         file_secret_settings: PydanticBaseSettingsSource,
     ) -> tuple[PydanticBaseSettingsSource, ...]:
         return env_settings, init_settings
+
+    @model_validator(mode="after")
+    def _names_exist(self) -> Self:
+        if DEFAULT_PROFILE in self.profiles:
+            raise UsageError(
+                f"The profile {DEFAULT_PROFILE} is the table [embedding]: give this one another name."
+            )
+        for tenant in (DEFAULT_TENANT, *self.tenants):
+            if (profile := self.profile_of(tenant)) not in (DEFAULT_PROFILE, *self.profiles):
+                raise UsageError(
+                    f"There is no embedding profile {profile}: add a table [profiles.{profile}]."
+                )
+            if sum(source.web for source in self.sources_of(tenant).values()) > 1:
+                raise UsageError(f"The tenant {tenant} has more than one web source: keep one.")
+        return self
+
+    def profile_of(self, tenant: str) -> str:
+        return self.tenants.get(tenant, TenantSettings()).embedding_profile or self.embedding_profile
+
+    def embedding_of(self, tenant: str) -> EmbeddingSettings:
+        return self.profiles.get(self.profile_of(tenant), self.embedding)
 
     def fingerprint(self) -> str:
         return digest(self.model_dump_json(exclude_defaults=True))

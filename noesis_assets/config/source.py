@@ -8,6 +8,8 @@ from pathlib import Path
 from noesis_assets.config.remotes import Remote
 from noesis_assets.config.settings import SourceSettings
 
+Tags = tuple[tuple[str, str], ...]  # for a Dagster run
+
 
 @dataclass(frozen=True)
 class Source:
@@ -20,7 +22,14 @@ class Source:
     @property
     def location(self) -> str:
         """Fit to show: it never holds a credential."""
-        return self.remote.url if self.remote else str(self.root)
+        return (
+            "approved web pages" if self.settings.web else self.remote.url if self.remote else str(self.root)
+        )
+
+    @property
+    def is_folder(self) -> bool:
+        """Other sources change as a whole, and never by halves."""
+        return not (self.settings.git or self.settings.web)
 
 
 @dataclass(frozen=True)
@@ -30,6 +39,7 @@ class SyncOptions:
     paths: tuple[str, ...] = ()  # only these files and folders of the source
     rehash: bool = False  # trust no file stat or fingerprint
     allow_removals: bool = False
+    tags: Tags = ()
     # The watcher's shortcuts, which read no other rows. A stage's data version then covers only that part.
     watched: bool = False  # `paths` has both ends of any file that was moved and changed
     newborn: frozenset[str] = frozenset()  # ids of files that appeared just now, and may be half of a save

@@ -1,4 +1,4 @@
-"""What a folder and a commit have in common: a tree of files to list and read."""
+"""What a folder, a commit and the approved pages have in common: a tree of files to list and read."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -13,6 +13,7 @@ class FileStat(NamedTuple):
     size: int
     signature: str  # while it stays the same, so does the content
     mtime_ns: int | None = None
+    media_type: str = ""  # of a web page
 
 
 @dataclass

@@ -13,6 +13,18 @@ class UsageError(NoesisError):
     exit_status = 2
 
 
+class NotFound(UsageError):
+    """The call names something that this tenant does not have."""
+
+
+class Expired(NotFound):
+    """It may have been there, but its time is up."""
+
+
+class Conflict(UsageError):
+    """The call does not fit the present state of what it names."""
+
+
 class StoreError(NoesisError):
     """The store could not be read or written."""
 

@@ -14,11 +14,12 @@ from contextlib import suppress
 
 from noesis_assets.config.home import Home
 from noesis_assets.config.settings import Settings
-from noesis_assets.config.source import SyncOptions
+from noesis_assets.config.source import SyncOptions, Tags
 from noesis_assets.domain.errors import NoesisError
 from noesis_assets.domain.progress import Stopped
 from noesis_assets.domain.results import Problem, StageResult
 from noesis_assets.process import end_with_parent, tune_process
+from noesis_assets.stages.versions import code_versions
 from noesis_assets.stages.workspace import Workspace
 
 _NICENESS = 10
@@ -35,13 +36,15 @@ class Follower:
         self._is_closed = False
         self._working_on: tuple[str, str] | None = None
 
-    def catch_up(self, tenant: str, source: str, earlier: dict[str, StageResult]) -> list[Problem]:
+    def catch_up(
+        self, tenant: str, source: str, earlier: dict[str, StageResult], tags: Tags = ()
+    ) -> list[Problem]:
         with self._turn:
             process = self._running()
             assert process.stdin and process.stdout
             self._working_on = tenant, source
             try:
-                pickle.dump((self._home, tenant, source, earlier), process.stdin)
+                pickle.dump((self._home, tenant, source, earlier, tags), process.stdin)
                 process.stdin.flush()
                 outcome: list[Problem] | NoesisError = pickle.load(process.stdout)
             except (EOFError, OSError, pickle.UnpicklingError):
@@ -59,9 +62,8 @@ class Follower:
         """Stopping a run abandons its requests in flight, so only a change that bears on it does that."""
 
         def bearing(settings: Settings, tenant: str, source: str) -> object:
-            return settings.model_dump(exclude={"sources", "tenants"}), settings.sources_of(tenant).get(
-                source
-            )
+            shared = settings.model_dump(exclude={"sources", "tenants", "web"})
+            return shared, settings.profile_of(tenant), settings.sources_of(tenant).get(source)
 
         if (run := self._working_on) and bearing(before, *run) != bearing(now, *run):
             self._stop()
@@ -103,13 +105,13 @@ def _serve() -> None:
 
     warm: Workspace | None = None
     while True:
-        home, tenant, source, earlier = pickle.load(sys.stdin.buffer)
+        home, tenant, source, earlier, tags = pickle.load(sys.stdin.buffer)
         try:
             with Workspace(home, tenant) as workspace:
-                if warm and warm.settings.embedding == workspace.settings.embedding:
+                if warm and code_versions(warm.settings) == code_versions(workspace.settings):
                     workspace.borrow_models(warm)
                 warm = workspace
-                results = materialize_source(workspace, source, SyncOptions(), earlier)
+                results = materialize_source(workspace, source, SyncOptions(tags=tags), earlier)
             outcome: object = [problem for result in results.values() for problem in result.problems]
         except NoesisError as error:
             outcome = error

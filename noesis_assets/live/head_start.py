@@ -26,6 +26,7 @@ from noesis_assets.stages.extraction import Extractor, File
 from noesis_assets.stages.forgotten import Forgotten
 from noesis_assets.stages.journal import PASSAGES, TEXT, Journal
 from noesis_assets.stages.model_calls import ModelCalls
+from noesis_assets.stages.placements import Placements
 from noesis_assets.stages.workspace import Workspace
 
 _MOST_BYTES = 1_000_000
@@ -62,7 +63,7 @@ def _publish(
     if (
         format_of(path) in CONVERTED
         or stat.size > _MOST_BYTES
-        or refusal(path, stat.size, workspace.settings.limits)
+        or refusal(format_of(path), stat.size, workspace.settings.limits)
     ):
         return {}
     recorded = store.chunks.model()
@@ -111,4 +112,5 @@ def _chunks(workspace: Workspace, source: Source, file: File) -> list[Row]:
     ((_, extract),) = extractor.extracts([file])
     if not isinstance(extract, Extract) or extract.problem:
         return []
-    return list(chunks_of(document_row(source, file, extract, extractor), workspace.settings))
+    place = Placements(workspace, source, labelled={}).of(file)  # its vectors show that it is not archived
+    return list(chunks_of(document_row(place, file, extract, extractor), workspace.settings))

@@ -7,12 +7,17 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, nullcontext
+from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
 from noesis_assets.config.home import Home
 from noesis_assets.domain.errors import NoesisError, UsageError
 from noesis_assets.live.dagster_services import LOOPBACK, DagsterServices
+
+if TYPE_CHECKING:
+    from noesis_assets.server.backend import Backend
+    from noesis_assets.stages.workspace import Workspace
 
 _RETRY_SECONDS = 60
 _LOCK = "up.lock"
@@ -34,12 +39,12 @@ class Service:
             f"http://{LOOPBACK}:{held.getsockname()[1]}" for held in (self._socket, self._reserved)
         )
 
-    def start(self) -> None:
+    def start(self, tenant: str) -> str:
+        """Returns a link that signs in to the web app as this tenant."""
         from noesis_assets.live.desk import Desk
         from noesis_assets.live.follower import Follower
         from noesis_assets.live.watcher import Watcher
         from noesis_assets.orchestration.instance import open_instance
-        from noesis_assets.server.app import serving
 
         home, stack = self._home, self._stack
         self._follower = stack.enter_context(closing(Follower(home)))
@@ -52,7 +57,27 @@ class Service:
         )
         stack.callback(lambda: self._watcher.close())  # first, since Dagster takes seconds
         stack.enter_context(closing(Desk(home, lambda: self._watcher)))
-        stack.enter_context(serving(self._socket, lambda: self._watcher))
+        return f"{self.url}/#key={self._serve().sign_in_key(tenant)}"
+
+    def _serve(self) -> "Backend":
+        from noesis_assets.live.publisher import Publisher
+        from noesis_assets.resources.converter.pool import Converter
+        from noesis_assets.server.app import serving
+        from noesis_assets.server.backend import Backend
+        from noesis_assets.web.coordinator import Coordinator
+
+        def workspace(tenant: str) -> "Workspace":
+            return self._watcher.workspace(tenant)
+
+        stack = self._stack
+        converter = stack.enter_context(closing(Converter()))
+        coordinator = stack.enter_context(
+            closing(Coordinator(workspace, Publisher(self._follower), converter))
+        )
+        coordinator.start()
+        backend = Backend(workspace, coordinator, lambda: self._watcher.events.is_running, self.dagster_url)
+        stack.enter_context(serving(self._socket, backend))
+        return backend
 
     def run_forever(self) -> None:
         refused, retry_at = None, 0.0

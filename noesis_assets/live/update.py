@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from typing import Self
 
 from noesis_assets.config.source import Source, SyncOptions
-from noesis_assets.domain.results import StageResult, merged
+from noesis_assets.domain.results import Problem, StageResult, merged
 from noesis_assets.live.head_start import head_start
 from noesis_assets.stages.journal import Journal
 from noesis_assets.stages.pipeline import run_stage
@@ -21,10 +21,11 @@ class Update:
 
     def __init__(self, workspace: Workspace, source: Source, paths: Collection[str]) -> None:
         self.results: dict[str, StageResult] = {}
+        self.problems: list[Problem] = []
         self.added_ids: set[str] = set()
         self._workspace = workspace
         self._source = source
-        is_whole = "" in paths or len(paths) > _MOST_PATHS or source.settings.git
+        is_whole = "" in paths or len(paths) > _MOST_PATHS or not source.is_folder
         self._paths = () if is_whole else tuple(sorted(paths))
         self._documents: frozenset[str] | None = None
         self._journal = Journal(workspace.store, source.name)
@@ -66,4 +67,5 @@ class Update:
 
     def _run(self, stage: str, options: SyncOptions) -> StageResult:
         self.results[stage] = run_stage(self._workspace, stage, self._source, options, self._journal)
+        self.problems += self.results[stage].problems
         return self.results[stage]

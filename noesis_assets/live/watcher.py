@@ -14,12 +14,13 @@ from noesis_assets.live.follower import Follower
 from noesis_assets.live.places import Places
 from noesis_assets.live.source import LiveSource, Tell
 from noesis_assets.resources.embedder.local import LocalEmbedder
+from noesis_assets.stages.versions import code_versions
 from noesis_assets.stages.workspace import Workspace, workspaces_of
 from noesis_assets.syncing.vetting import vet_models
 
 
 class Watcher:
-    """It begins by bringing each source up to date. A clone URL has no events, and is left to its sensor."""
+    """It begins by bringing each source up to date. What gives no events is left to its sensor."""
 
     def __init__(self, home: Home, follower: Follower, tell: Tell, before: "Watcher | None" = None) -> None:
         self._home = home
@@ -28,9 +29,9 @@ class Watcher:
         self._settings_mark = home.settings_mark()
         self._workspaces = {workspace.tenant: workspace for workspace in workspaces_of(home, self._progress)}
         first = self._workspaces[DEFAULT_TENANT]
-        self.settings, self.keys_folder = first.settings, first.layout.keys
+        self.settings = first.settings
         used = [workspace for workspace in self._workspaces.values() if workspace.sources]
-        is_same_model = before and before.settings.embedding == first.settings.embedding
+        is_same_model = before and code_versions(before.settings) == code_versions(first.settings)
         first.borrow_models(before.workspace(DEFAULT_TENANT) if before and is_same_model else first)
         for workspace in used:
             _warm_up(workspace, first)
@@ -40,12 +41,17 @@ class Watcher:
             for workspace in used
             for name, source in workspace.sources.items()
         }
-        local = [live for live in self.sources.values() if not live.source.remote]
+        local = [
+            live for live in self.sources.values() if not (live.source.remote or live.source.settings.web)
+        ]
         self.events = FileEvents({Places(live.source): live.changed.put for live in local}, tell)
 
     def workspace(self, tenant: str) -> Workspace:
         """With its models loaded and its tables open."""
-        return self._workspaces.get(tenant) or Workspace(self._home, tenant)
+        if not (workspace := self._workspaces.get(tenant)):
+            workspace = Workspace(self._home, tenant)
+            workspace.borrow_models(self._workspaces[DEFAULT_TENANT])
+        return workspace
 
     def is_current(self) -> bool:
         """False once the settings have been edited or a store replaced, which takes a new watcher."""

@@ -6,7 +6,8 @@ from typing import Any
 import dagster as dg
 
 from noesis_assets.config.settings import Settings
-from noesis_assets.config.source import Source, SyncOptions
+from noesis_assets.config.source import Source
+from noesis_assets.domain.callers import Caller
 from noesis_assets.orchestration import jobs
 from noesis_assets.orchestration.bridge import Bridge, RunOptions
 from noesis_assets.orchestration.metadata import result_metadata, table_metadata
@@ -18,7 +19,7 @@ from noesis_assets.stages.workspace import Workspace
 from noesis_assets.upkeep.tidy import tidy_if_due
 
 _DESCRIPTIONS = {
-    "manifest": "One row is a file that the source holds, with its content hash and its lasting document id.",
+    "manifest": "One row is a file or page of the source, with its content hash and its lasting document id.",
     "documents": "One row is a file's text, with its title, state and tags.",
     "chunks": "One row is a passage, with its heading and its lines or page. Searchable by keyword.",
     "embeddings": "The `vector` column of `chunks`: one vector a passage, all from one model.",
@@ -55,7 +56,7 @@ def _asset(
     def materialize(
         context: dg.AssetExecutionContext, noesis: dg.ResourceParam[Bridge], noesis_options: RunOptions
     ) -> dg.MaterializeResult[None]:
-        work = partial(_materialize, stage, context, noesis, noesis_options.plain())
+        work = partial(_materialize, stage, context, noesis, noesis_options)
         made, lack = noesis.call(context.partition_key, work)
         if lack:
             raise dg.Failure(lack, made.metadata)
@@ -68,14 +69,19 @@ def _materialize(
     stage: str,
     context: dg.AssetExecutionContext,
     bridge: Bridge,
-    options: SyncOptions,
+    given: RunOptions,
     workspace: Workspace,
     source: Source,
 ) -> tuple[dg.MaterializeResult[None], str]:
     """Also returns why vectors are missing. Other stages succeed with what they could do."""
     if stage == "manifest":
         prune_history(context.instance, workspace.home)
-    result = bridge.results[stage] = run_stage(workspace, stage, source, options)
+        context.instance.add_run_tags(context.run.run_id, {jobs.TENANT: workspace.tenant})
+        if given.refresh and source.settings.web:
+            from noesis_assets.web.refresh import due_pages, refresh_pages
+
+            refresh_pages(workspace, due_pages(workspace), Caller("schedule").traced())
+    result = bridge.results[stage] = run_stage(workspace, stage, source, given.plain())
     if stage == "summary_embeddings":  # the run's changes are searchable by now
         tidy_if_due(workspace)
     if stage in bridge.earlier:

@@ -26,6 +26,7 @@ class RunOptions(dg.ConfigurableResource[None]):
     allow_removals: bool = Field(
         default=False, description="Confirm that files that vanished at once were deleted."
     )
+    refresh: bool = Field(default=False, description="First recheck those web pages that are due.")
 
     def plain(self) -> SyncOptions:
         return SyncOptions(tuple(self.paths), self.rehash, self.allow_removals)

@@ -1,7 +1,7 @@
 """What Dagster has recorded about a source: its runs, and each asset's latest materialization."""
 
 import time
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from itertools import takewhile
 
@@ -19,6 +19,7 @@ _UNFINISHED = [
 ]
 FIRST_RETRY_SECONDS = 10
 _LONGEST_WAIT = 900
+_REPORTED_WITHIN = timedelta(minutes=10)
 SILENCE_SECONDS = 120  # a run that is neither at work nor heard from for this long was killed
 
 
@@ -52,6 +53,16 @@ class History:
         """The last few, the latest first."""
         records = self._instance.get_run_records(dg.RunsFilter(tags={PARTITION_TAG: self.partition}), 12)
         return [record for record in records if record.dagster_run.job_name != jobs.CHECK.name]
+
+    def run_that_did(self, moment: datetime) -> str | None:
+        """The run that did the work of this moment, or reported it for the watcher, if that is kept."""
+        wanted = dg.RunsFilter(tags={PARTITION_TAG: self.partition}, created_before=moment + _REPORTED_WITHIN)
+        runs = [
+            r
+            for r in self._instance.get_run_records(wanted)
+            if (r.end_time or time.time()) >= moment.timestamp()
+        ]
+        return runs[-1].dagster_run.run_id if runs else None
 
     def is_busy(self) -> bool:
         """Marks a killed run as failed, since it would otherwise block its partition for good."""

@@ -5,6 +5,7 @@ import dagster as dg
 GROUP = "noesis"
 
 CAUSE = "noesis/cause"
+TENANT = "noesis/tenant_id"
 ASKED = "noesis/asked"  # a fingerprint of the source and settings for which a sensor asked
 BEHIND = "noesis/behind"  # the run succeeded with what it could do, and a later one can do more
 OUT_OF_BUDGET = "noesis/out_of_budget"  # on this UTC day

@@ -6,7 +6,7 @@ from typing import Any
 import dagster as dg
 
 from noesis_assets.checks.integrity import CHECKS, Check
-from noesis_assets.config.source import SyncOptions
+from noesis_assets.config.source import SyncOptions, Tags
 from noesis_assets.domain.errors import NoesisError
 from noesis_assets.domain.results import Problem, StageResult
 from noesis_assets.orchestration import jobs
@@ -32,7 +32,7 @@ def materialize_source(
     # The watcher gets to a new source before the sensor does, whose first run has the checks.
     is_first = bool(earlier) and not _has_runs(workspace, source)
     job = jobs.SYNC_AND_CHECK if is_first else jobs.SYNC
-    _execute(workspace, source, bridge, job, CHECKS if is_first else (), config)
+    _execute(workspace, source, bridge, job, CHECKS if is_first else (), config, options.tags)
     return bridge.results
 
 
@@ -54,7 +54,13 @@ def _has_runs(workspace: Workspace, source: str) -> bool:
 
 
 def _execute(
-    workspace: Workspace, source: str, bridge: Bridge, job: Any, checks: Iterable[Check], options: RunOptions
+    workspace: Workspace,
+    source: str,
+    bridge: Bridge,
+    job: Any,
+    checks: Iterable[Check],
+    options: RunOptions,
+    given: Tags = (),
 ) -> None:
     definitions = dg.Definitions(
         assets=build_assets(workspace.settings),
@@ -66,7 +72,7 @@ def _execute(
     with open_instance(workspace.home, key) as instance:
         try:
             # By tag, because `partition_key=` refuses a job that has checks only.
-            tags = {PARTITION_TAG: key, jobs.CAUSE: "watcher" if bridge.earlier else "command"}
+            tags = {PARTITION_TAG: key, jobs.CAUSE: "watcher" if bridge.earlier else "command", **dict(given)}
             # With the embedder down, the graph and the summaries still go ahead.
             run = definitions.resolve_job_def(job.name).execute_in_process(
                 _QUIET, instance, raise_on_error=False, tags=tags

@@ -3,6 +3,8 @@
 from enum import StrEnum
 from typing import NamedTuple
 
+from noesis_assets.domain.paths import is_url
+
 
 class Family(StrEnum):
     """Languages whose files can refer to each other."""
@@ -46,4 +48,4 @@ _BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.
 
 def language_of(path: str) -> Language | None:
     stem, _, suffix = path.rpartition("/")[2].rpartition(".")
-    return _BY_SUFFIX.get(suffix.lower()) if stem else None
+    return _BY_SUFFIX.get(suffix.lower()) if stem and not is_url(path) else None

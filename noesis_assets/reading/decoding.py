@@ -23,3 +23,10 @@ def decode(data: bytes, legacy_encodings: Iterable[str] = _DEFAULT_LEGACY) -> st
     if encoding is None:
         return None
     return data.decode(encoding, errors="replace").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def as_unicode(data: bytes, media_type: str) -> bytes:
+    """A page's text as a browser reads it, marked as UTF-8 for the readers."""
+    from w3lib.encoding import html_to_unicode
+
+    return html_to_unicode(media_type, data)[1].encode("utf-8-sig", "replace")

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from noesis_assets.domain.callers import REQUEST_IDS
 from noesis_assets.resources.store.sql import all_of, one_of, quote
 from noesis_assets.stages.workspace import Workspace
 
@@ -17,6 +18,9 @@ class Filters:
     paths: tuple[str, ...] = ()  # globs
     tags: tuple[str, ...] = ()
     collections: tuple[str, ...] = ()
+    cases: tuple[str, ...] = ()
+    workflows: tuple[str, ...] = ()
+    traces: tuple[str, ...] = ()
 
     def where(self, workspace: Workspace) -> str | None:
         """A filter for the `documents` and `chunks` tables alike."""
@@ -29,10 +33,12 @@ class Filters:
         if self.tags:
             tagged = all_of(*(f"array_has(tags, {quote(tag)})" for tag in self.tags))
             conditions.append(one_of("doc_id", store.labels.values("doc_id", tagged)))
-        if self.collections:
-            conditions.append(
-                one_of("source", store.documents.values("source", one_of("collection", self.collections)))
-            )
+        ids = zip(REQUEST_IDS, (self.traces, self.cases, self.workflows, self.collections), strict=True)
+        if wanted := all_of(*(one_of(column, values) for column, values in ids if values)):
+            # Only pages have a trace id. A file's collection is its source's, which makes a shorter filter.
+            sources = store.documents.values("source", f"{wanted} AND trace_id = ''")
+            pages = store.documents.values("doc_id", f"{wanted} AND trace_id != ''")
+            conditions.append(f"{one_of('source', sources)} OR {one_of('doc_id', pages)}")
         return all_of(*conditions)
 
 

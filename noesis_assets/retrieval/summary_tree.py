@@ -4,7 +4,8 @@ import os
 from collections import defaultdict
 from pathlib import Path
 
-from noesis_assets.domain.errors import UsageError
+from noesis_assets.domain.errors import NotFound, UsageError
+from noesis_assets.domain.paths import split_path
 from noesis_assets.graph.graph import CONTAINS
 from noesis_assets.parsing.outline import FILE, NAMESPACE
 from noesis_assets.resources.store.sql import all_of, equals, one_of
@@ -14,17 +15,42 @@ from noesis_assets.retrieval.code import find_symbols, in_order
 from noesis_assets.stages.workspace import Workspace
 from noesis_assets.summaries.nodes import FOLDER, SOURCE, TREE_LEVELS
 
-_COLUMNS = ["node_id", "source", "kind", "path", "name", "text", "writer", "stale", "start_line", "end_line"]
+_COLUMNS = [
+    "node_id",
+    "doc_id",
+    "source",
+    "kind",
+    "path",
+    "name",
+    "text",
+    "writer",
+    "stale",
+    "start_line",
+    "end_line",
+]
 
 
 def summary_trees(workspace: Workspace, reference: str | None, depth: int, scope: str | None) -> list[Row]:
     """Each has its `children`, down to `depth` levels. With no `reference`, there is one for each source."""
     store = workspace.require_index()
-    level = trees = _roots(workspace, reference, scope)
+    trees = _roots(workspace, reference, scope)
     if not trees and not store.summaries.count(scope):
         raise UsageError("There are no summaries: see that summaries.enabled is true, and run `noesis sync`.")
     if not trees:
-        raise UsageError(f"There is no summary of {reference}: give a source, a path in one, or a symbol.")
+        raise NotFound(f"There is no summary of {reference}: give a source, a path in one, or a symbol.")
+    return _grown(store, trees, depth)
+
+
+def summaries_at(workspace: Workspace, source: str | None, path: str, depth: int) -> list[Row]:
+    """Like `summary_trees`, for an indexed path alone. It never looks at the disk, and may find nothing."""
+    if not workspace.layout.exists():
+        return []
+    where = all_of(source and equals("source", source), equals("path", path), one_of("kind", TREE_LEVELS))
+    return _grown(workspace.store, in_order(workspace.store.summaries.rows(_COLUMNS, where)), depth)
+
+
+def _grown(store: Store, trees: list[Row], depth: int) -> list[Row]:
+    level = trees
     for remaining in range(depth, -1, -1):
         children = _children(store, level) if remaining else {}
         for row in level:
@@ -40,6 +66,7 @@ def _roots(workspace: Workspace, reference: str | None, scope: str | None) -> li
     prefix, _, rest = reference.partition(":")
     on_disk = Path(os.path.realpath(reference))
     readings = [
+        equals("path", reference),
         equals("path", reference.removeprefix("./").rstrip("/") or "/"),
         equals("doc_id", reference) + f" AND {equals('kind', FILE)}",
         _at(prefix, rest.rstrip("/")),
@@ -70,7 +97,7 @@ def _children(store: Store, parents: list[Row]) -> dict[str, list[Row]]:
         for row in sorted(
             store.summaries.rows(_COLUMNS, where), key=lambda row: (row["kind"] == FILE, row["path"])
         ):
-            if parent := folders.get((row["source"], row["path"].rpartition("/")[0])):
+            if parent := folders.get((row["source"], split_path(row["path"])[0])):
                 children[parent].append(row)
     kinds = {row["node_id"]: row["kind"] for row in parents if row["kind"] not in (FOLDER, SOURCE)}
     holders = defaultdict(list)

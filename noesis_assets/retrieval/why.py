@@ -1,6 +1,7 @@
 """What was recomputed for a document and because of it, with the chain of causes and the cost."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -21,6 +22,12 @@ class Recomputed:
     tokens: int
     usd: float
     led_to: list["Recomputed"] = field(default_factory=list)
+
+    @property
+    def description(self) -> str:
+        subject = self.name or self.path
+        label = subject if self.kind == "file" else " of ".join(filter(None, (self.kind, subject)))
+        return f"{label}: {self.cause}"
 
 
 def why(store: Store, reference: str) -> tuple[Row, list[Recomputed]]:
@@ -48,6 +55,14 @@ def why(store: Store, reference: str) -> tuple[Row, list[Recomputed]]:
     for node in nodes.values():
         node.led_to.sort(key=lambda effect: effect.time)
     return document, sorted(roots, key=lambda root: root.time)
+
+
+def chains_of(roots: list[Recomputed]) -> Iterator[list[Recomputed]]:
+    """Each item, after its causes from the first one on."""
+    waiting = [[root] for root in reversed(roots)]
+    while waiting:
+        yield (chain := waiting.pop())
+        waiting += ([*chain, effect] for effect in reversed(chain[-1].led_to))
 
 
 class _History:

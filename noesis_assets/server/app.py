@@ -1,84 +1,59 @@
-"""The routes. Each checks its input and calls what the command line calls."""
+"""The HTTP server: the API, its schema and the web app."""
 
 import socket
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
-from urllib.parse import quote
+from importlib.metadata import version
+from pathlib import Path
 
 import uvicorn
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
-from starlette.applications import Starlette
-from starlette.exceptions import HTTPException
-from starlette.requests import Request
-from starlette.responses import JSONResponse
-from starlette.routing import Route
+from fastapi import FastAPI, Response
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
 
-from noesis_assets.domain.errors import NoesisError, UsageError
-from noesis_assets.live.watcher import Watcher
-from noesis_assets.resources.store.keys import Keys
-from noesis_assets.retrieval.filters import Filters
-from noesis_assets.retrieval.hits import MOST_HITS, Kind, Method
-from noesis_assets.retrieval.search import search
-from noesis_assets.stages.workspace import Workspace
+from noesis_assets.server import crawler, documents, reading
+from noesis_assets.server.backend import Backend
+from noesis_assets.server.guard import REFUSED, Guard, refusal
+from noesis_assets.server.replies import Refusal
 
-_FILTERS = ("source", "path", "tag", "collection")  # in the order of `Filters`
+_STATIC = Path(__file__).with_name("static")
 
 
-class _Search(BaseModel):
-    model_config = ConfigDict(extra="forbid")  # a misspelt filter must not widen the search
-
-    q: str
-    k: int = Field(default=10, ge=1, le=MOST_HITS)
-    by: Method = "hybrid"
-    kind: Kind = "chunk"
-
-
-def build_app(current: Callable[[], Watcher]) -> Starlette:
-    def workspace_of(request: Request) -> Workspace:
-        watcher = current()
-        scheme, _, key = request.headers.get("Authorization", "").partition(" ")
-        tenant = Keys(watcher.keys_folder).tenant_of(key.strip()) if scheme.lower() == "bearer" else None
-        if tenant is None:
-            advice = "Send `Authorization: Bearer KEY`, with a key from `noesis key create`."
-            raise HTTPException(401, advice, {"WWW-Authenticate": "Bearer"})
-        return watcher.workspace(tenant)
-
-    def healthz(request: Request) -> JSONResponse:
-        is_well = current().events.is_running
-        return JSONResponse(
-            {"status": "ok" if is_well else "the watcher has stopped"}, 200 if is_well else 503
-        )
-
-    def search_route(request: Request) -> JSONResponse:
-        workspace, given = workspace_of(request), request.query_params
-        asked = _Search.model_validate({name: given[name] for name in given if name not in _FILTERS})
-        filters = Filters(*(tuple(given.getlist(name)) for name in _FILTERS))
-        results = search(workspace, asked.q, asked.k, asked.by, filters, asked.kind)
-        headers = {"Noesis-Notice": quote(results.notice, safe=" :,`")} if results.notice else {}
-        return JSONResponse([asdict(hit) for hit in results.hits], headers=headers)
-
-    return Starlette(
-        routes=[Route("/healthz", healthz), Route("/api/v1/search", search_route)],
-        exception_handlers=dict.fromkeys((HTTPException, ValidationError, NoesisError), _refusal),
+def build_app(backend: Backend) -> FastAPI:
+    app = FastAPI(
+        title="Noesis",
+        version=version("noesis"),
+        docs_url=None,  # these two load scripts from elsewhere
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        exception_handlers=dict.fromkeys(REFUSED, refusal),
+        generate_unique_id_function=lambda route: route.name,
     )
+    app.state.backend = backend
+    app.add_middleware(Guard, backend)
+    for routes in (reading, crawler, documents):
+        app.include_router(routes.router, prefix="/api/v1", responses={"4XX": {"model": Refusal}})
+    app.mount("/static", StaticFiles(directory=_STATIC))
 
+    @app.get("/", include_in_schema=False)
+    def web_app() -> FileResponse:
+        return FileResponse(_STATIC / "index.html")
 
-def _refusal(request: Request, error: Exception) -> JSONResponse:
-    if isinstance(error, HTTPException):
-        return JSONResponse({"detail": error.detail}, error.status_code, error.headers)
-    if isinstance(error, ValidationError):
-        first = error.errors()[0]
-        return JSONResponse({"detail": f"{first['loc'][0]}: {first['msg']}."}, 400)
-    return JSONResponse({"detail": str(error)}, 400 if isinstance(error, UsageError) else 503)
+    @app.get("/healthz")
+    def healthz(response: Response) -> dict[str, str]:
+        """200 while searches are served and the watcher runs. It needs no key."""
+        response.status_code = 200 if (is_well := backend.is_watching()) else 503
+        return {"status": "ok" if is_well else "the watcher has stopped"}
+
+    return app
 
 
 @contextmanager
-def serving(listener: socket.socket, current: Callable[[], Watcher]) -> Iterator[None]:
+def serving(listener: socket.socket, backend: Backend) -> Iterator[None]:
     # An access log would hold the queries.
     config = uvicorn.Config(
-        build_app(current), log_level="error", access_log=False, lifespan="off", ws="none"
+        build_app(backend), log_level="error", access_log=False, lifespan="off", ws="none"
     )
     server = uvicorn.Server(config)
     thread = threading.Thread(target=server.run, args=([listener],), daemon=True)

@@ -97,7 +97,9 @@ def _left_from_outside(survey: Survey, options: SyncOptions, files: dict[str, st
 
 def _sketches(workspace: Workspace, survey: Survey, paths: list[str]) -> dict[str, bytes]:
     stats = survey.listing.files
-    files = [File("", path, survey.hashes[path], stats[path].size, stats[path].signature) for path in paths]
+    files = [
+        File("", p, survey.hashes[p], stats[p].size, stats[p].signature, stats[p].media_type) for p in paths
+    ]
     extracts = Extractor(workspace, survey.source).extracts(files, parse=False)
     return {file.path: sketch(extract.text) for file, extract in extracts if isinstance(extract, Extract)}
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from datetime import UTC, datetime, timedelta
-from pathlib import PurePosixPath
 
 from noesis_assets.config.source import Source, SyncOptions
 from noesis_assets.domain.batching import batches
@@ -11,23 +10,20 @@ from noesis_assets.domain.hashing import digest, digest_set
 from noesis_assets.domain.results import Problem, StageResult
 from noesis_assets.domain.states import State
 from noesis_assets.parsing.extracts import NO_OUTLINE
-from noesis_assets.reading.formats import format_of
 from noesis_assets.resources.store.sql import rows_of
 from noesis_assets.resources.store.store import Store
 from noesis_assets.resources.store.table import Row
 from noesis_assets.stages.extraction import Extractor, File, NotNow
 from noesis_assets.stages.journal import TEXT, Journal
-from noesis_assets.stages.labels import NO_LABELS, Labels, labels_of
+from noesis_assets.stages.labels import NO_LABELS, Labels, label_rows, labels_of
+from noesis_assets.stages.placements import COLUMNS, Placements, default_title
 from noesis_assets.stages.workspace import Workspace
 
 SETTLING_TIME = timedelta(minutes=10)
 
 _HEAD = [
-    "doc_id",
-    "path",
+    *COLUMNS,
     "fingerprint",
-    "mode",
-    "collection",
     "problem",
     "content_hash",
     "text_hash",
@@ -43,9 +39,10 @@ class DocumentPlan:
         self, workspace: Workspace, source: Source, extractor: Extractor, only: Collection[str] | None = None
     ) -> None:
         store, here = workspace.store, rows_of(source.name, only)
-        self._source = source
         self._extractor = extractor
-        self._labels = labels_of(store, only)
+        labelled = label_rows(store, only)
+        self._labels = {doc_id: Labels.from_row(row) for doc_id, row in labelled.items()}
+        self.placement = Placements(workspace, source, labelled).of
         manifest = store.manifest.arrow(File._fields, here)
         self.files = list(map(File, *(manifest[name].to_pylist() for name in File._fields)))
         self.rows = {row["doc_id"]: row for row in store.documents.rows(_HEAD, here)}
@@ -60,32 +57,20 @@ class DocumentPlan:
         return (
             row is not None
             and row["fingerprint"] == self._extractor.fingerprint(file, bool(row["problem"]))
-            and placement(self._source, file).items() <= row.items()
+            and self.placement(file).items() <= row.items()
             and Labels.from_row(row) == self._labels.get(file.doc_id, NO_LABELS)
         )
 
 
-def placement(source: Source, file: File) -> Row:
-    """The columns that do not depend on the file's content."""
-    settings = source.settings
-    return {
-        "doc_id": file.doc_id,
-        "path": file.path,
-        "mode": settings.mode,
-        "collection": settings.collection,
-    }
-
-
-def document_row(source: Source, file: File, extract: Extract, extractor: Extractor) -> Row:
+def document_row(place: Row, file: File, extract: Extract, extractor: Extractor) -> Row:
     """The row that a clean build gives this file, without its labels."""
-    content, kind = extract.to_row(), format_of(file.path)
+    content, kind = extract.to_row(), file.format
     return (
-        placement(source, file)
+        place
         | content
         | (extract.outline or NO_OUTLINE)
         | {
-            "source": source.name,
-            "title": extract.title or PurePosixPath(file.path).stem,
+            "title": extract.title or default_title(file.path),
             "content_hash": file.content_hash,
             "format": kind,
             "chars": len(extract.text),
@@ -117,18 +102,18 @@ def reconcile_documents(
         with workspace.progress("Reading", len(stale)) as advance:
             for file, outcome in extractor.extracts(stale):
                 advance(1)
-                old = plan.rows.get(file.doc_id)
+                old, place = plan.rows.get(file.doc_id), plan.placement(file)
                 if isinstance(outcome, Extract) and not _may_be_half_written(store, file, outcome, old):
                     result.counts["read"] += 1
-                    journal.note_part(file.doc_id, file.path, TEXT, *_cause(file, old, options))
-                    yield document_row(source, file, outcome, extractor)
+                    journal.note_part(file.doc_id, file.path, TEXT, *_cause(file, old, place, options))
+                    yield document_row(place, file, outcome, extractor)
                     continue
                 reason = outcome.reason if isinstance(outcome, NotNow) else _still_served(outcome)
                 result.problems.append(Problem(source.name, file.path, reason))
                 if old is None:
                     unread = {"state": State.PENDING, "fingerprint": ""}
-                    yield document_row(source, file, Extract(), extractor) | unread
-                elif not (place := placement(source, file)).items() <= old.items():
+                    yield document_row(place, file, Extract(), extractor) | unread
+                elif not place.items() <= old.items():
                     yield next(store.documents.get([file.doc_id])) | place
 
     for rows in batches(rows_to_publish(), 5000, lambda row: row["chars"], 4e6, seconds=30):
@@ -143,11 +128,13 @@ def reconcile_documents(
     return result
 
 
-def _cause(file: File, old: Row | None, options: SyncOptions) -> tuple[str, str | None]:
+def _cause(file: File, old: Row | None, place: Row, options: SyncOptions) -> tuple[str, str | None]:
     if not old or not old["fingerprint"]:
         return "it had not been read", ""
     if (old["content_hash"], old["path"]) != (file.content_hash, file.path):
         return "its file changed", ""
+    if not place.items() <= old.items():
+        return "its mode or ids changed", None
     return "--rehash was given" if options.rehash else "a setting for reading changed", None
 
 

@@ -9,23 +9,24 @@ from typing import NamedTuple
 from noesis_assets.config.source import Source
 from noesis_assets.discovery.defaults import holds_private_key, is_allowed
 from noesis_assets.discovery.tree import FileStat, why_unreadable
-from noesis_assets.domain.batching import CORES, batches, in_flight
+from noesis_assets.domain.batching import batches, in_flight
 from noesis_assets.domain.extract import Extract
 from noesis_assets.domain.hashing import digest
 from noesis_assets.parsing.extracts import parsed, reason_not_to_parse, without_symbols
 from noesis_assets.parsing.languages import language_of
+from noesis_assets.reading.decoding import as_unicode
 from noesis_assets.reading.direct import read_directly
 from noesis_assets.reading.formats import CONVERTED, USES_OCR, Format, format_of, refusal
 from noesis_assets.resources.converter.job import Job, Unavailable
+from noesis_assets.resources.converter.pool import CONVERTERS, PARSERS
+from noesis_assets.resources.store.table import Row
 from noesis_assets.stages.versions import PARSER, READER, failure_conditions
 from noesis_assets.stages.workspace import Workspace
 
 _PRIVATE_KEY = Extract(problem="holds a private key: name it in the source's `allow` to index it anyway")
 _LFS_MARK = b"version https://git-lfs.github.com/spec/v1\n"
 _LFS_POINTER = Extract(problem="a Git LFS pointer: run `git lfs pull` and index that work tree as a folder")
-_PARSERS = min(CORES, 8) + 1  # one more covers the time that each waits for its next file
 _CODE_FOR_WORKERS = 2e6  # bytes; less is parsed sooner than they start
-_WORKERS = min(CORES, 4)  # each takes some 300 MB
 
 
 class File(NamedTuple):
@@ -34,6 +35,11 @@ class File(NamedTuple):
     content_hash: str
     size: int
     signature: str
+    media_type: str = ""
+
+    @property
+    def format(self) -> Format:
+        return format_of(self.path, self.media_type)
 
 
 class NotNow(NamedTuple):
@@ -55,11 +61,12 @@ class Extractor:
 
     def fingerprint(self, file: File, has_problem: bool) -> str:
         """All that the file's extract depends on. It is also the key of the stored conversion."""
-        kind, language = format_of(file.path), language_of(file.path)
+        kind, language = file.format, language_of(file.path)
         return digest(
             READER,
             kind,
             file.content_hash,
+            file.media_type,
             self._workspace.settings.reading.ocr_languages if kind in USES_OCR else "",
             self._encodings if kind not in CONVERTED or kind is Format.HTML else "",
             self._is_allowed(file),
@@ -73,9 +80,9 @@ class Extractor:
         twins: dict[str, list[File]] = defaultdict(list)
         for file in files:
             if not file.content_hash:
-                reason = refusal(file.path, file.size, self._workspace.settings.limits)
+                reason = refusal(file.format, file.size, self._workspace.settings.limits)
                 yield file, Extract(problem=reason) if reason else NotNow("the limits have changed")
-            elif format_of(file.path) in CONVERTED:
+            elif file.format in CONVERTED:
                 twins[self.fingerprint(file, has_problem=False)].append(file)
             elif parse and language_of(file.path):
                 code.append(file)
@@ -84,16 +91,29 @@ class Extractor:
         if sum(file.size for file in code) < _CODE_FOR_WORKERS:
             yield from ((file, self._parse(file, in_worker=False)) for file in code)
         else:
-            yield from chain.from_iterable(in_flight(partial(self._parse, in_worker=True), code, _PARSERS))
+            yield from chain.from_iterable(in_flight(partial(self._parse, in_worker=True), code, PARSERS))
             self._workspace.parser.close()
         unconverted = []
         for part in batches(twins.values(), 256, lambda same: same[0].size, 20e6):
             stored = self._stored([same[0] for same in part])
             unconverted += [same for same in part if same[0] not in stored]
             yield from ((file, stored[same[0]]) for same in part if same[0] in stored for file in same)
-        for finished in in_flight(self._read, unconverted, _WORKERS):
+        for finished in in_flight(self._read, unconverted, CONVERTERS):
             self._store([(same[0], extract) for same, extract in finished if isinstance(extract, Extract)])
             yield from ((file, extract) for same, extract in finished for file in same)
+
+    def preview(self, file: File, data: bytes) -> Extract:
+        """The text of bytes that are in no source yet. Writes nothing. Raises Unavailable."""
+        if reason := refusal(file.format, file.size, self._workspace.settings.limits):
+            return Extract(problem=reason)
+        return self._stored([file]).get(file) or self._extract(file, data)
+
+    def keep(self, previews: list[tuple[File, Extract]]) -> None:
+        """Stores what `preview` gave, so that it is not converted again."""
+        converted = {
+            file.content_hash: (file, extract) for file, extract in previews if file.format in CONVERTED
+        }
+        self._workspace.store.conversions.upsert(self._rows(list(converted.values())))
 
     def _parse(self, file: File, in_worker: bool) -> Extract | NotNow:
         settings, extract = self._workspace.settings, self._read([file])
@@ -123,9 +143,11 @@ class Extractor:
         return NotNow(reason)
 
     def _extract(self, file: File, data: bytes) -> Extract:
-        settings, kind = self._workspace.settings, format_of(file.path)
+        settings, kind = self._workspace.settings, file.format
         if data.startswith(_LFS_MARK):
             return _LFS_POINTER
+        if kind is Format.WEB_PAGE or (kind not in CONVERTED and "charset=" in file.media_type):
+            data = as_unicode(data, file.media_type)
         if kind in CONVERTED:
             extract = self._workspace.converter.convert(Job(data, kind, settings.limits, settings.reading))
         else:
@@ -143,14 +165,16 @@ class Extractor:
         successes_last = sorted(rows, key=lambda row: not row["problem"])
         return {keys[row["key"]]: Extract.from_row(row) for row in successes_last}
 
-    def _store(self, converted: list[tuple[File, Extract]]) -> None:
-        rows = [
+    def _rows(self, converted: list[tuple[File, Extract]]) -> list[Row]:
+        return [
             {"key": self.fingerprint(file, bool(extract.problem)), "doc_id": file.doc_id}
             | extract.to_row()
             | {"damaged": extract.damaged}
             for file, extract in converted
         ]
+
+    def _store(self, converted: list[tuple[File, Extract]]) -> None:
         if self._save:
-            conversions = self._workspace.store.conversions
+            conversions, rows = self._workspace.store.conversions, self._rows(converted)
             conversions.upsert(rows) if self._retry else conversions.append(rows)
             conversions.keep_compact()

@@ -15,16 +15,20 @@ class Labels(NamedTuple):
 
     @classmethod
     def from_row(cls, row: Row) -> Self:
-        return cls(tuple(row["tags"] or ()), row["category"], row["doc_type"])
+        return cls(tuple(row["tags"] or ()), row["category"] or "", row["doc_type"] or "")
 
 
 NO_LABELS = Labels()
 
 
-def labels_of(store: Store, doc_ids: Collection[str] | None = None) -> dict[str, Labels]:
-    """Of these documents, or of all. One that was never labelled is missing."""
+def label_rows(store: Store, doc_ids: Collection[str] | None = None) -> dict[str, Row]:
+    """Of these documents, or of all. One that was never labelled is missing. A row may also hold a mode."""
     rows = store.labels.rows() if doc_ids is None else store.labels.get(doc_ids)
-    return {row["doc_id"]: Labels.from_row(row) for row in rows}
+    return {row["doc_id"]: row for row in rows}
+
+
+def labels_of(store: Store, doc_ids: Collection[str] | None = None) -> dict[str, Labels]:
+    return {doc_id: Labels.from_row(row) for doc_id, row in label_rows(store, doc_ids).items()}
 
 
 def relabel(store: Store, doc_id: str, change: Callable[[Labels], Labels]) -> Labels:

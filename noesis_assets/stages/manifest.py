@@ -82,6 +82,7 @@ def _row(survey: Survey, path: str, doc_id: str) -> Row:
         "path": path,
         "content_hash": survey.hashes[path],
         "signature": stat.signature,
+        "media_type": stat.media_type,
         "size": stat.size,
         "modified_at": None
         if stat.mtime_ns is None

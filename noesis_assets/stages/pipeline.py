@@ -52,7 +52,7 @@ def run_stage(
     A `shared` journal is the caller's to flush, which saves a commit for each stage.
     """
     store = workspace.store
-    if source.settings.git:  # a commit is indexed whole
+    if not source.is_folder:
         options = replace(options, paths=())
     noting = nullcontext(shared) if shared else Journal(store, source.name)
     with store.stage_lock(source.name, _lock_of(stage)), noting as journal:

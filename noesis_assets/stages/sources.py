@@ -49,7 +49,12 @@ def cautions_about(workspace: Workspace, name: str) -> Iterator[str]:
     added = workspace.source(name)
     root = added.root
     for other in workspace.sources.values():
-        if other.name == name or other.remote or other.settings.ref != added.settings.ref:
+        if (
+            other.name == name
+            or other.remote
+            or other.settings.web
+            or other.settings.ref != added.settings.ref
+        ):
             continue
         if other.root.is_relative_to(root) or root.is_relative_to(other.root):
             yield f"{name} overlaps {other.name}: their shared files show twice unless one excludes them."
@@ -100,6 +105,7 @@ def remove_source(workspace: Workspace, name: str) -> int:
             see_off(store, name, leaving)
             for table in reversed(store.per_source):
                 table.delete(here)
+            store.pages.drop_unused_files()
     elif not is_listed:
         workspace.source(name)
     shutil.rmtree(workspace.clones / name, ignore_errors=True)

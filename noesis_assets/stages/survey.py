@@ -9,7 +9,7 @@ from noesis_assets.config.source import Source, SyncOptions, is_within
 from noesis_assets.discovery.folder import Changing
 from noesis_assets.discovery.tree import Listing, Tree, why_unreadable
 from noesis_assets.domain.results import Problem
-from noesis_assets.reading.formats import refusal
+from noesis_assets.reading.formats import format_of, refusal
 from noesis_assets.resources.store.sql import all_of, equals, one_of, under
 from noesis_assets.resources.store.table import Row
 from noesis_assets.stages.identity import ANONYMOUS
@@ -64,7 +64,7 @@ def survey_source(workspace: Workspace, source: Source, options: SyncOptions) ->
     is_part = options.watched and options.paths
     rows = rows_where(under(options.paths) if is_part else None)
     survey = Survey(source, tree, listing, rows, partial(manifest.count, here))
-    if not source.settings.git and _unlisted(survey, options):
+    if source.is_folder and _unlisted(survey, options):
         _look_again(survey, options)
     _hash_changed(workspace, survey, options)
     if is_part and (hashes := set(survey.changed.values()) - ANONYMOUS):
@@ -101,7 +101,7 @@ def _hash_changed(workspace: Workspace, survey: Survey, options: SyncOptions) ->
     for path, stat in files.items():
         row = survey.rows.get(path)
         trusted = row["content_hash"] if row and row["signature"] == stat.signature else None
-        if refusal(path, stat.size, workspace.settings.limits):
+        if refusal(format_of(path, stat.media_type), stat.size, workspace.settings.limits):
             if trusted != "" or options.rehash:
                 survey.hashes[path] = ""
         elif not trusted or options.rehash:

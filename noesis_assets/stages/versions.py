@@ -1,6 +1,6 @@
 """What each stage's output depends on, besides its input. Raise a number when a change alters that output."""
 
-from noesis_assets.config.settings import DEFAULT_MODEL, EXTRACTIVE, Settings
+from noesis_assets.config.settings import DEFAULT_MODEL, DEFAULT_TENANT, EXTRACTIVE, Settings
 from noesis_assets.domain.hashing import digest
 from noesis_assets.resources.converter.ocr import has_ocr
 
@@ -29,8 +29,10 @@ def summary_version(settings: Settings, writer: str) -> str:
 
 
 def code_versions(settings: Settings) -> dict[str, str]:
-    """By stage."""
-    model, writer = settings.embedding.model or DEFAULT_MODEL, settings.llm.model or EXTRACTIVE
+    """By stage. Dagster has one for all of an asset's partitions, so it names each tenant that differs."""
+    models = {t: settings.embedding_of(t).model or DEFAULT_MODEL for t in (DEFAULT_TENANT, *settings.tenants)}
+    usual, writer = models[DEFAULT_TENANT], settings.llm.model or EXTRACTIVE
+    model = ", ".join([usual, *sorted(f"{t}: {own}" for t, own in models.items() if own != usual)])
     summaries = f"{writer}-{summary_version(settings, writer)}" if settings.summaries.enabled else "off"
     return {
         "manifest": f"{DISCOVERY}-{digest(settings.limits.file_mb, settings.limits.text_mb)[:8]}",

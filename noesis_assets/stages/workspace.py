@@ -11,6 +11,7 @@ from noesis_assets.config.settings import (
     DEFAULT_TENANT,
     LOCAL_PREFIX,
     UNRECORDED,
+    EmbeddingSettings,
     SourceSettings,
 )
 from noesis_assets.config.source import Source
@@ -18,7 +19,7 @@ from noesis_assets.discovery.folder import FolderTree
 from noesis_assets.discovery.tree import Tree
 from noesis_assets.domain.errors import UsageError, WrongModel
 from noesis_assets.domain.progress import Progress, no_progress
-from noesis_assets.resources.converter.pool import PARSER_COMMAND, Converter
+from noesis_assets.resources.converter.pool import PARSER_COMMAND, PARSERS, Converter
 from noesis_assets.resources.store.layout import StoreLayout
 
 if TYPE_CHECKING:
@@ -38,19 +39,22 @@ class Workspace:
         progress: Progress = no_progress,
         embedder: "Embedder | None" = None,
         llm: "Llm | None" = None,
+        converter: Converter | None = None,
     ) -> None:
+        """A `converter` that is lent stays open."""
         self.home = home
         self.tenant = checked_name("tenant", tenant or os.environ.get("NOESIS_TENANT") or DEFAULT_TENANT)
         self.settings = home.settings()
         self.progress = progress
-        self.converter = Converter()
-        self.parser = Converter(PARSER_COMMAND)
+        self._lent = converter
+        self.converter = converter or Converter()
+        self.parser = Converter(PARSER_COMMAND, PARSERS)
         self.clones = home.state / "clones" / self.tenant
         self._trees: dict[Source, Tree] = {}
         self.own_llm = llm
         self._llms: dict[str, Llm] = {}
         self.own_embedder = embedder
-        self._embedders: dict[tuple[str, bool, str], Embedder] = {}
+        self._embedders: dict[tuple[object, ...], Embedder] = {}
         uri = self.settings.store.uri
         if uri and "://" in uri:
             raise UsageError("The setting store.uri must be a folder on this machine, not a URL.")
@@ -68,7 +72,8 @@ class Workspace:
         self.close()
 
     def close(self) -> None:
-        self.converter.close()
+        if not self._lent:
+            self.converter.close()
         self.parser.close()
         for tree in list(self._trees.values()):
             tree.close()
@@ -91,7 +96,7 @@ class Workspace:
         return Budget(Ledger(self.layout.ledger), self.settings.budget)
 
     def borrow_models(self, warm: "Workspace") -> None:
-        """Uses the loaded models of a workspace that has the same settings."""
+        """Shares the models that another workspace has loaded."""
         self._embedders, self.own_embedder, self.own_llm = warm._embedders, warm.own_embedder, warm.own_llm
 
     def require_index(self) -> "Store":
@@ -114,12 +119,22 @@ class Workspace:
     def resolve(self, name: str, given: SourceSettings) -> Source:
         own = (self.home.state, self.home.settings_file, self._store_root, self.layout.root)
         remote = Remote.parse(given.location)
-        root = self.clones / name if remote else self.home.resolve(given.location)
+        root = (
+            self.layout.web
+            if given.web
+            else self.clones / name
+            if remote
+            else self.home.resolve(given.location)
+        )
         return Source(name, root, given, frozenset(map(str, own)), remote and remote.with_login_of(name))
 
     def tree(self, source: Source) -> Tree:
-        if not source.settings.git:
+        if source.is_folder:
             return FolderTree(source)
+        if source.settings.web:
+            from noesis_assets.discovery.pages import PageTree
+
+            return PageTree(source.name, self.store.pages)
         if source not in self._trees:
             from noesis_assets.discovery.commit import CommitTree
             from noesis_assets.resources.repository import Repository
@@ -128,9 +143,13 @@ class Workspace:
         return self._trees[source]
 
     @property
+    def embedding(self) -> EmbeddingSettings:
+        return self.settings.embedding_of(self.tenant)
+
+    @property
     def chosen_model(self) -> str | None:
         """The model that the user asked for, if any."""
-        return self.own_embedder.name if self.own_embedder else self.settings.embedding.model
+        return self.own_embedder.name if self.own_embedder else self.embedding.model
 
     def model_to_write(self) -> str:
         """The model for new vectors. The default never replaces one that the store was built with."""
@@ -144,8 +163,8 @@ class Workspace:
 
     def api_base_of(self, model: str) -> str | None:
         """A lost api_base setting must not send text to the provider's public address instead."""
-        if self.settings.embedding.api_base and self.chosen_model in (model, None):
-            return self.settings.embedding.api_base
+        if self.embedding.api_base and self.chosen_model in (model, None):
+            return self.embedding.api_base
         records = (table.model() for table in (self.store.searched if self.layout.exists() else ()))
         recorded = next((record for record in records if record and record.name == model), None)
         if not recorded:
@@ -159,7 +178,8 @@ class Workspace:
         if self.own_embedder and self.own_embedder.name == model:
             return self.own_embedder
         # A provider's address may be one that this tenant's index has recorded.
-        key = (model, True, "") if model.startswith(LOCAL_PREFIX) else (model, patient, self.tenant)
+        shared = (model, self.embedding.max_input_tokens)
+        key = shared if model.startswith(LOCAL_PREFIX) else (model, self.embedding, patient, self.tenant)
         if key not in self._embedders:
             self._embedders[key] = self._new_embedder(model, patient)
         return self._embedders[key]
@@ -181,7 +201,7 @@ class Workspace:
         from noesis_assets.resources.embedder.local import LocalEmbedder
         from noesis_assets.resources.embedder.remote import RemoteEmbedder
 
-        settings = self.settings.embedding
+        settings = self.embedding
         if model.startswith(LOCAL_PREFIX):
             return LocalEmbedder(model, self.home.root, settings.max_input_tokens)
         hurry = {} if patient else {"attempts": 1, "timeout_seconds": min(settings.timeout_seconds, 10)}

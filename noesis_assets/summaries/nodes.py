@@ -7,6 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Any, NamedTuple
 
 from noesis_assets.domain.hashing import digest
+from noesis_assets.domain.paths import split_path
 from noesis_assets.graph.graph import CALLS, CONTAINS, INHERITS, Edge, file_id
 from noesis_assets.parsing.outline import CLASS, FILE, FUNCTION, NAMESPACE
 
@@ -126,7 +127,7 @@ def tree_nodes(source: str, documents: list[Row], symbols: list[Row]) -> list[li
     folders: dict[str, Node] = {}
     for child in files.values():
         while child.kind != SOURCE:
-            path, _, name = child.path.rpartition("/")
+            path, name = split_path(child.path)
             is_new = path not in folders
             if is_new:
                 folders[path] = Node(digest(source, path, FOLDER), FOLDER if path else SOURCE, "", path)

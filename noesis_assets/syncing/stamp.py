@@ -11,6 +11,7 @@ from dataclasses import astuple
 from typing import Any
 
 from noesis_assets.config.source import Source, SyncOptions
+from noesis_assets.discovery.tree import Listing
 from noesis_assets.domain.atomic import write_atomically
 from noesis_assets.domain.hashing import digest
 from noesis_assets.domain.results import Problem, StageResult
@@ -41,11 +42,12 @@ class Stamp:
         entry = self._sources.get(source.name)
         if not entry or entry["settings"] != self._settings_of(source):
             return None
-        listing = self._workspace.tree(source).list(SyncOptions())
-        if entry["listing"] != listing.fingerprint:
+        # A web source is in the store, which is as it was.
+        listing = Listing() if source.settings.web else self._workspace.tree(source).list(SyncOptions())
+        if not source.settings.web and entry["listing"] != listing.fingerprint:
             return None
         result = StageResult(problems=[Problem(*problem) for problem in entry["problems"]])
-        result.counts["unchanged"] = len(listing.files) - entry["forgotten"]
+        result.counts["unchanged"] = entry["files"]
         result.left_out = listing.left_out + Counter(forgotten=entry["forgotten"])
         return result
 
@@ -57,6 +59,7 @@ class Stamp:
         self._sources[source.name] = {
             "settings": self._settings_of(source),
             "listing": results["manifest"].listing,
+            "files": results["manifest"].counts["files"],
             "forgotten": results["manifest"].left_out["forgotten"],
             "problems": [astuple(problem) for problem in problems],
         }

@@ -1,8 +1,9 @@
 """Bringing sources up to date."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
-from noesis_assets.config.source import Source, SyncOptions
+from noesis_assets.config.source import Source, SyncOptions, Tags
 from noesis_assets.domain.results import StageResult
 from noesis_assets.domain.spending import Caps
 from noesis_assets.resources.store.sql import equals
@@ -26,6 +27,7 @@ def sync(
     allow_removals: bool = False,
     caps: Caps = _NO_CAPS,
     run: Runner | None = None,
+    tags: Tags = (),
 ) -> SyncReport:
     """Each argument is a source, a path inside one, or a folder to add as one. With none, all are synced.
 
@@ -36,10 +38,10 @@ def sync(
     report = SyncReport(new_sources=list(targets.new))
     work: _Work = []
     for source, options in _asked_for(workspace, targets, rehash, allow_removals):
-        if not (rehash or options.paths) and (idle := stamp.idle_result(source)):
+        if not (rehash or options.paths or tags) and (idle := stamp.idle_result(source)):
             report.add(source.name, {"manifest": idle})
         else:
-            work.append((source, options))
+            work.append((source, replace(options, tags=tags)))
     vet_prices(workspace, caps)
     if not work and stamp.accounts_for_store and not sweep_is_due(workspace.layout):
         return report

@@ -47,14 +47,16 @@ def _resolve(workspace: Workspace, argument: str, targets: Targets) -> tuple[str
     if argument in sources:
         return argument, ""
     if Remote.parse(argument):
-        raise UsageError("To index a git URL, first run `noesis source add NAME URL --git`.")
+        raise UsageError(
+            "For a web page, run `noesis web fetch URL`; for git, `noesis source add NAME URL --git`."
+        )
     if not argument:
         raise UsageError("An empty argument names no source or folder.")
     path = Path(os.path.realpath(os.path.expanduser(argument)))
     holders = [source for source in sources.values() if path.is_relative_to(source.root)]
     if holders:
         source = max(holders, key=lambda source: (len(source.root.parts), not source.settings.git))
-        if source.settings.git:  # a commit is indexed whole
+        if not source.is_folder:
             return source.name, ""
         part = "/".join(path.relative_to(source.root).parts)
         if not part or os.path.lexists(path) or _was_indexed(workspace, source, part):

@@ -7,6 +7,7 @@ from noesis_assets.resources.store.caches import Cache, vector_key
 from noesis_assets.resources.store.sql import older_than
 from noesis_assets.stages.summary_plan import replies_in
 from noesis_assets.stages.workspace import Workspace
+from noesis_assets.web.records import erase_expired
 
 
 def keys_in_use(workspace: Workspace) -> dict[Cache, set[str]]:
@@ -41,5 +42,8 @@ def expire(workspace: Workspace) -> Counter[str]:
             *(table.values("doc_id") for table in (store.manifest, store.documents, store.departed))
         )
         store.labels.delete_keys(store.labels.values("doc_id") - known)
+        store.pages.delete(older_than("gone_since", retention))
+        store.pages.drop_unused_files()
+        erase_expired(workspace.layout)
         workspace.layout.sweep_mark.touch()
     return expired

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from noesis_assets.domain.paths import is_url
 from noesis_assets.resources.store.sql import equals, one_of
 from noesis_assets.resources.store.store import Store
 from noesis_assets.retrieval.catalog import locate
@@ -29,6 +30,10 @@ def forget(workspace: Workspace, reference: str) -> Forgetting:
     holders = [store.manifest, store.documents, store.departed, store.forgotten]
     found = locate(reference, holders)
     doc_id, source, path = found["doc_id"], found["source"], found["path"]
+    if is_url(path):
+        from noesis_assets.web.reviews import Reviews
+
+        Reviews(workspace).erase({path})
     with source_at_rest(store, source), store.writing():
         at_path = f"{equals('source', source)} AND {equals('path', path)}"
         # Earlier documents at the path count as earlier versions, unless a later one lives there now.
@@ -44,6 +49,8 @@ def forget(workspace: Workspace, reference: str) -> Forgetting:
         _erase_from_graph_and_summaries(store, source, {known.doc_id for known in versions})
         for table in (store.manifest, store.documents, store.chunks, store.labels, store.departed):
             table.delete(ids)
+        store.pages.delete_keys([] if has_successor else [path])
+        store.pages.drop_unused_files()
         others = store.manifest.values("doc_id") | store.departed.values("doc_id")
         for cache, in_use in keys_in_use(workspace).items():
             ownerless = cache.values("key", one_of("doc_id", cache.values("doc_id") - others))

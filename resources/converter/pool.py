@@ -8,17 +8,21 @@ import sys
 import threading
 from contextlib import suppress
 
+from noesis_assets.domain.batching import CORES
 from noesis_assets.domain.extract import Extract
 from noesis_assets.resources.converter.job import Job, Unavailable
 
 WORKER_COMMAND = [sys.executable, "-P", "-m", "noesis_assets.resources.converter.worker"]
 PARSER_COMMAND = [*WORKER_COMMAND[:-1], "noesis_assets.resources.converter.parser"]
+CONVERTERS = min(CORES, 4)  # each takes some 300 MB
+PARSERS = min(CORES, 8) + 1  # one more covers the time that each waits for its next file
 
 
 class Converter:
-    """Each calling thread gets a worker of its own. Workers start on demand and last until `close`."""
+    """Up to `most` threads at a time each get a worker. Workers start on demand and last until `close`."""
 
-    def __init__(self, command: list[str] | None = None) -> None:
+    def __init__(self, command: list[str] | None = None, most: int = CONVERTERS) -> None:
+        self._turns = threading.Semaphore(most)
         self._command = command
         self._idle: list[_Worker] = []
         self._all: list[_Worker] = []
@@ -26,6 +30,10 @@ class Converter:
 
     def convert(self, job: Job) -> Extract:
         """A file's fault comes back as the extract's problem. Raises Unavailable for the machine's."""
+        with self._turns:
+            return self._convert(job)
+
+    def _convert(self, job: Job) -> Extract:
         # A crash may come from the file before, or from the system running out of memory: try once more.
         for _ in range(2):
             worker = self._take()

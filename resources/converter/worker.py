@@ -7,8 +7,14 @@ from noesis_assets.resources.converter.job import Damaged, Job, Refused, Unavail
 from noesis_assets.resources.converter.office import convert_html, convert_office
 from noesis_assets.resources.converter.pdf import convert_pdf
 from noesis_assets.resources.converter.serving import serve
+from noesis_assets.resources.converter.web_page import convert_web_page
 
-_BY_FORMAT = {Format.PDF: convert_pdf, Format.IMAGE: convert_image, Format.HTML: convert_html}
+_BY_FORMAT = {
+    Format.PDF: convert_pdf,
+    Format.IMAGE: convert_image,
+    Format.HTML: convert_html,
+    Format.WEB_PAGE: convert_web_page,
+}
 _NO_TEXT = Extract(problem="no text: it is blank, or holds only pictures or scripts")
 
 

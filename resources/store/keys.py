@@ -20,19 +20,23 @@ class KeyRecord(NamedTuple):
     created: str
 
 
+def new_key(tenant: str, name: str) -> tuple[str, KeyRecord]:
+    key = f"noesis_{secrets.token_hex(24)}"
+    return key, KeyRecord(digest(key)[:_ID_CHARS], tenant, name, f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}")
+
+
 class Keys:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
     def create(self, tenant: str, name: str) -> tuple[str, KeyRecord]:
-        key = f"noesis_{secrets.token_hex(24)}"
-        record = KeyRecord(digest(key)[:_ID_CHARS], tenant, name, f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}")
+        key, record = new_key(tenant, name)
         write_atomically(self._file(key), json.dumps(record._asdict()))
         return key, record
 
-    def tenant_of(self, key: str) -> str | None:
+    def find(self, key: str) -> KeyRecord | None:
         try:
-            return _read(self._file(key)).tenant
+            return _read(self._file(key))
         except FileNotFoundError:
             return None
 

@@ -22,6 +22,11 @@ class StoreLayout:
         return self.root / "private"
 
     @property
+    def web(self) -> Path:
+        """The bytes of approved pages, and what waits for review."""
+        return self.root / "web"
+
+    @property
     def locks(self) -> Path:
         return self.root / "locks"
 
@@ -43,6 +48,10 @@ class StoreLayout:
     def sweep_mark(self) -> Path:
         """Touched whenever unused results have been looked for."""
         return self.root / "swept"
+
+    def tenants(self) -> list[str]:
+        """All that have a store beside this one, also those with no source."""
+        return sorted(file.parent.name for file in self.root.parent.glob(f"*/{self.format_file.name}"))
 
     def exists(self) -> bool:
         return self.format_file.exists() or self.public.exists()

@@ -11,9 +11,10 @@ def _schema(strings: str, **others: pa.DataType) -> pa.Schema:
     return pa.schema([*((name, pa.string()) for name in strings.split()), *others.items()])
 
 
-MANIFEST = _schema("doc_id source path content_hash signature", size=pa.int64(), modified_at=_TIME)
+MANIFEST = _schema("doc_id source path content_hash signature media_type", size=pa.int64(), modified_at=_TIME)
 DOCUMENTS = _schema(
-    "doc_id source path title content_hash text mode state format collection category doc_type "
+    "doc_id source path title content_hash text mode state format category doc_type "
+    "tenant_id trace_id case_id workflow_id collection_id "
     "problem sections fingerprint text_hash declarations places calls literals interface outline_hash",
     chars=pa.int64(),
     tags=_STRINGS,
@@ -51,7 +52,20 @@ JOURNAL = _schema(
     tokens=pa.int64(),
     usd=pa.float64(),
 )
-LABELS = _schema("doc_id category doc_type", tags=_STRINGS)
+LABELS = _schema("doc_id category doc_type mode", tags=_STRINGS)
+PAGES = _schema(
+    "url source content_hash media_type final_url etag last_modified pending_hash declined error "
+    "mode trace_id case_id workflow_id collection_id",
+    size=pa.int64(),
+    reviewed=pa.bool_(),
+    missed=pa.bool_(),
+    approved_at=_TIME,
+    checked_at=_TIME,
+    gone_since=_TIME,
+)
+AUDIT = _schema(
+    "action actor path content_hash detail tenant_id trace_id case_id workflow_id collection_id", time=_TIME
+)
 DEPARTED = _schema("doc_id source path content_hash", sketch=pa.binary(), deleted_at=_TIME)
 FORGOTTEN = _schema("key doc_id source path content_hash")
 

@@ -9,6 +9,7 @@ from filelock import FileLock
 from noesis_assets.resources.store import schemas, versioning
 from noesis_assets.resources.store.caches import Cache, VectorCache
 from noesis_assets.resources.store.layout import StoreLayout
+from noesis_assets.resources.store.pages import Pages
 from noesis_assets.resources.store.search_table import ChunkTable, SearchTable, SummaryTable
 from noesis_assets.resources.store.table import Database, Table, store_errors
 
@@ -45,6 +46,8 @@ class Store:
         self.labels = Table(private, "labels", schemas.LABELS)
         self.departed = Table(private, "departed", schemas.DEPARTED)
         self.forgotten = Table(private, "forgotten", schemas.FORGOTTEN)
+        self.pages = Pages(private, layout)
+        self.audit = Table(private, "audit", schemas.AUDIT)
         self.conversions = Cache(private, "conversions", schemas.CONVERSIONS)
         self.vectors = VectorCache(private, "vectors", schemas.VECTORS)
         for table in self.public:  # other clients open these
@@ -66,12 +69,20 @@ class Store:
     @property
     def per_source(self) -> list[Table]:
         """Those whose rows go when their source does."""
-        return [*self.public, self.analyses, self.journal, self.commits]
+        return [*self.public, self.analyses, self.journal, self.commits, self.pages]
 
     @property
     def tables(self) -> list[Table]:
         caches = self.conversions, self.vectors, self.replies
-        return [*self.per_source, *caches, self.labels, self.departed, self.forgotten, self.endpoints]
+        return [
+            *self.per_source,
+            *caches,
+            self.labels,
+            self.departed,
+            self.forgotten,
+            self.endpoints,
+            self.audit,
+        ]
 
     def source_names(self) -> set[str]:
         return set().union(*(table.values("source") for table in self.public))

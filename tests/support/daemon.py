@@ -37,7 +37,12 @@ class Daemon:
         self._cursors[name], self.skipped = tick.cursor, tick.skip_reason and tick.skip_reason.skip_message
         return tick.run_requests
 
-    def run(self, partition="default/docs", assets=None, tags=None):
+    def schedule(self, name):
+        definitions = self.definitions
+        with dg.build_schedule_context(self.instance, resources=definitions.resources) as context:
+            return list(definitions.resolve_schedule_def(name)(context))
+
+    def run(self, partition="default/docs", assets=None, tags=None, config=None):
         """With the world's counting models."""
         tenant = partition.partition("/")[0]
         workspace = self.world.workspace(tenant)
@@ -48,7 +53,7 @@ class Daemon:
             partition_key=partition,
             tags=tags,
             asset_selection=assets and [dg.AssetKey(name) for name in assets],
-            run_config={"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
+            run_config={"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}} | (config or {}),
             raise_on_error=False,
         )
 

@@ -42,6 +42,8 @@ class World:
         self.configure()
 
     def configure(self, **settings):
+        if (file := self.home / "noesis.toml").exists() and "web = true" in file.read_text():
+            self.settings = tomlkit.loads(file.read_text()).unwrap()  # the product has added a source
         self.settings |= settings
         write_atomically(self.home / "noesis.toml", tomlkit.dumps(self.settings))
 
@@ -145,6 +147,13 @@ class World:
     def tag(self, path, *tags):
         doc_id = locate(path, [self.store.documents])["doc_id"]
         relabel(self.store, doc_id, lambda labels: labels._replace(tags=tags))
+
+    def files_with(self, word):
+        """In the whole home. Tables are read too, in case their text is compressed."""
+        files = [
+            file for file in self.home.rglob("*") if file.is_file() and word.encode() in file.read_bytes()
+        ]
+        return files + [table.name for table in self.store.tables if word in str(table.rows())]
 
     def failed_checks(self):
         workspace = self.workspace()

@@ -1,0 +1,53 @@
+"""The routes that read across documents."""
+
+from typing import Annotated
+from urllib.parse import quote
+
+from fastapi import APIRouter, Query, Response
+
+from noesis_assets.retrieval.hits import Hit
+from noesis_assets.retrieval.search import search
+from noesis_assets.retrieval.summary_tree import summaries_at
+from noesis_assets.server.backend import Accessed
+from noesis_assets.server.bodies import AuditQuery, Search
+from noesis_assets.server.replies import AuditEvent, Summary, Tenant
+from noesis_assets.stages.audit import audit_trail
+
+router = APIRouter(tags=["Search"])
+
+
+@router.get("/search")
+def search_index(asked: Annotated[Search, Query()], access: Accessed, response: Response) -> list[Hit]:
+    """When a search falls back on keywords, the `Noesis-Notice` header says why, percent-encoded."""
+    access.check_profile(asked.embedding_profile)
+    results = search(access.workspace, asked.q, asked.k, asked.by, asked.filters, asked.kind)
+    if results.notice:
+        response.headers["Noesis-Notice"] = quote(results.notice, safe=" :,`")
+    return results.hits
+
+
+@router.get("/summaries")
+def read_summaries(
+    access: Accessed, source: str | None = None, path: str = "", depth: Annotated[int, Query(ge=0, le=10)] = 1
+) -> list[Summary]:
+    """Each source's summary, or that of an indexed folder or file, with `depth` levels below it."""
+    return [Summary(**tree) for tree in summaries_at(access.workspace, source, path, depth)]
+
+
+@router.get("/audit")
+def read_audit_trail(asked: Annotated[AuditQuery, Query()], access: Accessed) -> list[AuditEvent]:
+    """The latest first."""
+    wanted = asked.model_dump(exclude={"offset", "limit"})
+    return [AuditEvent(**row) for row in audit_trail(access.workspace, wanted, asked.limit, asked.offset)]
+
+
+@router.get("/tenant")
+def read_tenant(access: Accessed) -> Tenant:
+    """Whose key this is."""
+    tenant, workspace = access.key.tenant, access.workspace
+    return Tenant(
+        tenant_id=tenant,
+        embedding_profile=workspace.settings.profile_of(tenant),
+        sources=sorted(workspace.sources),
+        dagster_url=access.backend.dagster_url,
+    )

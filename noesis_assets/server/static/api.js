@@ -1,0 +1,34 @@
+// Calls to the API, with the key that this browser has signed in with.
+
+export const savedKey = {
+  get: () => localStorage.getItem("noesis.key"),
+  set: (key) => localStorage.setItem("noesis.key", key),
+  clear: () => localStorage.removeItem("noesis.key"),
+};
+
+export async function send(method, path, { query = {}, body } = {}) {
+  const given = Object.entries(query).filter(([, value]) => value != null && value !== "");
+  const headers = { Authorization: `Bearer ${encodeURIComponent(savedKey.get())}` };
+  if (body) headers["Content-Type"] = "application/json";
+  const request = { method, headers, body: body && JSON.stringify(body) };
+  const response = await fetch(`api/v1/${path}?${new URLSearchParams(given)}`, request).catch(() => {
+    throw new Error("Noesis does not answer. Is `noesis up` running?");
+  });
+  if (response.ok) return response;
+  const { detail } = await response.json().catch(() => ({ detail: `The server answered ${response.status}.` }));
+  throw Object.assign(new Error(detail), { status: response.status });
+}
+
+export const get = async (path, query) => (await send("GET", path, { query })).json();
+export const post = async (path, body) => (await send("POST", path, { body })).json();
+
+// Shows each reply until one is the last, or `element` has left the page.
+export async function poll(path, element, show, isLast) {
+  for (let pause = 150; ; pause = Math.min(pause * 1.3, 1000)) {
+    const reply = await get(path);
+    show(reply);
+    if (isLast(reply)) return reply;
+    await new Promise((resolve) => setTimeout(resolve, pause));
+    if (!element.isConnected) return null;
+  }
+}

@@ -1,0 +1,1 @@
+"""Fetching web pages. It returns bytes and writes nothing."""

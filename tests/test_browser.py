@@ -1,0 +1,69 @@
+"""The web app in headless Chromium, against a real `noesis up`."""
+
+import json
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from noesis_assets.orchestration.instance import open_instance
+from tests.support.sites import page
+from tests.support.waiting import eventually
+from tests.test_end_to_end import NOESIS, running
+
+CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
+MARKUP = "<img src=x onerror=alert(1)>"
+_QUIET = [
+    "--disable-quic",
+    "--disable-background-networking",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on the PATH")
+def test_from_pasting_urls_to_finding_the_approved_page_by_keyboard(world, site):
+    world.model = None
+    world.configure(sources={})
+    escaped = MARKUP.replace("<", "&lt;")
+    wanted = site.put("/walrus", page(f"Walruses {escaped}", f"The walrus eats clams. {escaped}"))
+    unwanted = site.put("/otter", page("Otters", "The otter eats clams."))
+    expect.set_options(timeout=90_000)
+    with (
+        running(world, *NOESIS, "up", "--json", "--port=0", "--dagster-port=0") as up,
+        sync_playwright() as playwright,
+    ):
+        urls = json.loads("".join(up.stdout.readline() for _ in range(5)))
+        tab, faults = playwright.chromium.launch(executable_path=CHROMIUM, args=_QUIET).new_page(), []
+        tab.on("pageerror", faults.append)
+        tab.on("request", lambda request: request.url.startswith(urls["url"]) or faults.append(request.url))
+
+        def press(control, key="Enter"):
+            for _ in range(40):
+                if control.evaluate("element => element === document.activeElement"):
+                    return tab.keyboard.press(key)
+                tab.keyboard.press("Tab")
+            raise AssertionError(f"Tab never reaches {control}")
+
+        tab.goto(urls["sign_in_url"])
+        expect(tab.get_by_label("URLs")).to_be_focused()
+        assert "key" not in tab.url
+        tab.keyboard.type(f"{wanted}\n{unwanted}\nnonsense")
+        press(tab.get_by_role("button", name="Fetch for review"))
+        expect(tab.get_by_text("2 pages to review")).to_be_visible()
+        press(tab.get_by_label(f"Walruses {MARKUP}"), "Space")
+        press(tab.get_by_role("button", name="Ingest 1 page"))
+        expect(tab.get_by_text("1 page is now searchable")).to_be_visible()
+        press(tab.get_by_role("link", name="Search", exact=True))
+        expect(tab.get_by_label("Query")).to_be_focused()
+        tab.keyboard.type("eating clams\n")
+        expect(tab.locator(".hit mark")).to_have_text(["eats", "clams"])
+        press(tab.get_by_role("link", name=f"Walruses {MARKUP}"))
+        expect(tab.locator(".cited")).to_contain_text(f"clams. {MARKUP}")
+
+        with open_instance(world.workspace().home) as instance:
+            eventually(lambda: [run for run in instance.get_runs() if "noesis/trace_id" in run.tags])
+            press(tab.get_by_role("link", name="Why"))
+            run_url = tab.get_by_role("link", name="Open its Dagster run").get_attribute("href")
+            assert instance.get_run_by_id(run_url.removeprefix(f"{urls['dagster_url']}/runs/"))
+        assert (faults, tab.locator("main img").count()) == ([], 0)
