@@ -11,6 +11,7 @@ from noesis_assets.checks.integrity import CHECKS, DEEP_CHECK
 from noesis_assets.cli import main
 from noesis_assets.config.settings import SourceSettings, setting_names
 from noesis_assets.discovery import defaults
+from noesis_assets.server.app import build_app
 
 ROOT = Path(__file__).parent.parent
 
@@ -38,6 +39,9 @@ def test_everything_is_documented():
     ).split()
     assert missing("files.md", (f"`{glob}`" for glob in globs)) == []
     assert missing("operations.md", (check.name for check in (*CHECKS, DEEP_CHECK))) == []
+    paths = build_app(None).openapi()["paths"]
+    calls = (f"`{method.upper()} {path.removeprefix('/api/v1')}`" for path in paths for method in paths[path])
+    assert missing("http.md", calls) == []
 
 
 def test_the_readme_s_first_steps(world, monkeypatch, capsys):

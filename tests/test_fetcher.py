@@ -188,6 +188,7 @@ def test_navigation_goes_and_content_stays(world, site):
         f"<aside>KEEP note</aside><aside>{links}</aside></article></main>",
         "<header><h1>KEEP title</h1>DROP</header><p>KEEP a much longer text outside</p><main>KEEP</main>",
         "<nav>DROP? no: unclosed<main>KEEP all of this text, which is the longer part</main>",
+        '<div class="navheader">DROP this title <a href="/a">Up</a></div><pre>KEEP <b>KEEP</b></pre>',
         '<nav><a href="/a">KEEP, for it is all there is</a></nav>',
     ]
     for html, snapshot in zip(

@@ -18,6 +18,8 @@ _CHROME_NAME = re.compile(
     r"nav|menu|sidebar|breadcrumb|footer|header|\btoc\b|share|social|related|skip|editsection"
 )
 _CONSENT_NAME = re.compile(r"(?:cookie|consent|gdpr)[-_]?(?:banner|bar|notice|consent|popup|modal)")
+_HEADING = re.compile(r"^h\d$")
+_NAV_CHARS = 120  # besides its links, such as the title between "previous" and "next"
 _PERMALINKS = {"¶", "#", "§", "🔗", "\u200b"}
 
 
@@ -33,6 +35,10 @@ def convert_web_page(job: Job) -> Extract:
         tag.unwrap()
     body = page.new_tag("body")
     body.extend(page)
+    for block in body.find_all("pre"):  # docling would make each marked-up word a piece of inline code
+        for line_break in block.find_all("br"):
+            line_break.replace_with("\n")
+        block.string = block.get_text()
     whole = body.decode()
     _drop_chrome(body)
     content = _main_part(body)
@@ -60,12 +66,15 @@ def _is_chrome(tag: Tag) -> bool:
             re.match(r"(?i)\s*(skip|jump) to ", tag.get_text())
         )
     if tag.name == "button":
-        return not (tag.has_attr("aria-expanded") or tag.find_parent(re.compile(r"^h\d$")))
+        return not (tag.has_attr("aria-expanded") or tag.find_parent(_HEADING))
     names = " ".join([*tag.get_attribute_list("class"), *tag.get_attribute_list("id")]).lower()
     is_suspect = (
         tag.name == "nav"
         or tag.get("role") in _CHROME_ROLES
         or (tag.name in ("header", "footer") and not tag.find_parent(_CONTENT))
+        or (
+            re.search(r"\bnav", names) and tag.a and _prose_chars(tag) < _NAV_CHARS and not tag.find(_HEADING)
+        )
         or (_CONSENT_NAME.search(names) and tag.name != "section")
         or ((tag.name == "aside" or _CHROME_NAME.search(names)) and _link_share(tag) > 0.5 and not tag.h1)
     )
