@@ -98,6 +98,9 @@ def test_requests_to_a_site_keep_their_distance(site):
     started = time.monotonic()
     list(ThreadPoolExecutor(3).map(lambda url: fetcher.fetch(url, settings(site)), urls))
     assert time.monotonic() - started >= 0.6
+    fetcher = _with_robots(site, "User-agent: *\nCrawl-delay: 120")
+    assert fetcher.fetch(urls[0], settings(site)).data == b"a"
+    assert "pause" in refusal(urls[1], settings(site), fetcher)
 
 
 def test_retry_after_is_waited_for_or_holds_the_whole_site(site):

@@ -37,7 +37,7 @@ def test_the_previewed_bytes_are_ingested_and_converted_once(world, site, api, m
         site.put("/c", files.pdf("otter")),
         site.put("/d", (404, {}, "x")),
     )
-    session = api.review(good, other, missing, "file:///etc/hosts", f"{good}#again")
+    session = api.review(good, other, missing, "http://[::1", f"{good}#again")
     first, _, *failed = session["items"]
     assert (first["title"], first["content_type"], len(first["snippet"])) == ("Walruses", "text/html", 500)
     assert first["content_hash"] == hashlib.sha256(before.encode()).hexdigest()
@@ -75,6 +75,8 @@ def test_modes_and_changing_them(world, site, api):
     doc_id = api.ingest(url, mode="archive")["documents"][0]["doc_id"]
     content = world.content()
     assert api.ingest(url, mode="archive")["documents"][0]["doc_id"] == doc_id
+    site.put("/a", page("A", "walrus") + "<script>new nonce</script>")
+    assert api.ingest(url, mode="archive")["completed"] == [url]
     assert (world.content(), world.model.texts, api.found("walrus")) == (content, [], [url])
     world.sync()
     for path, changed in ((url, doc_id), ("a.md", world.ids()["a.md"])):
@@ -126,13 +128,14 @@ def test_a_restart_keeps_sessions_and_finishes_what_was_begun(world, site, api):
     urls = [site.put(f"/{n}", page("A", f"walrus {n}")) for n in range(3)]
     session = api.review(urls[0])
     api.close()
-    unfetched = Reviews(world.workspace()).open([urls[1]], Caller("test"))
-    unrun = Tasks(world.workspace()).open([urls[2]], "rag", Caller("test"))
+    unfetched = Reviews(world.workspace()).open([urls[1]], Caller("test"), is_queued=True)
+    unrun = Tasks(world.workspace()).open([urls[2]], "rag", Caller("test"), is_queued=True)
+    Tasks(world.workspace()).open([site.put("/stopped", "a")], "rag", Caller("a command"))
     api.start()
     assert api.until(f"crawler/review-session/{unfetched.session_id}", "ready")["items"][0]["title"] == "A"
     assert api.until(f"tasks/{unrun.task_id}", "done")["completed"] == [urls[2]]
     assert api.ingest(urls[0], session=session)["completed"] == [urls[0]]
-    assert site.statuses("/0") == [200]
+    assert (site.statuses("/0"), site.statuses("/stopped")) == ([200], [])
 
 
 def test_a_page_that_is_rejected_while_it_is_fetched_gets_no_preview(world, site, api):
@@ -145,7 +148,7 @@ def test_a_page_that_is_rejected_while_it_is_fetched_gets_no_preview(world, site
     )
     api.post("crawler/reject", 200, session_id=session_id, urls=[url])
     go_on.set()
-    api.coordinator._pools["default"].shutdown()
+    api.coordinator._pools["default", True].shutdown()
     assert world.files_with("walrus") == []
 
 
@@ -185,6 +188,7 @@ def test_a_direct_page_updates_but_never_to_an_error_and_leaves_when_it_is_gone(
         (page("A", "otter"), "updated"),
         (page("Service Unavailable", "penguin"), "failed"),
         ("<script>penguin</script>", "failed"),
+        (page("404 Not Found", "penguin " * 100), "pending"),
         ((302, {"Location": site.put("/login", page("Log in", "penguin"))}, ""), "pending"),
         *[(gone, "failed"), (down, "failed"), (gone, "failed"), ((410, {}, ""), "gone"), (down, "gone")],
         (page("A", "otter"), "unchanged"),
@@ -209,6 +213,37 @@ def test_removing_and_forgetting_a_page(world, site, api):
     assert "forget" in api.ingest(urls[1])["failed"][urls[1]]
     assert world.files_with("otter") == []
     assert api.ingest(urls[0])["documents"][0]["doc_id"] == removed
+    for erase in (False, True):
+        api.call("DELETE", f"documents/{removed}", 204, params={"erase": erase})
+    assert world.files_with("walrus") == []
+
+
+def test_deciding_a_preview_ends_older_ones_and_a_reviewed_page_stays_so(world, site, api):
+    old = api.review(url := site.put("/a//b@c", page("A", "walrus")))
+    site.put("/a//b@c", page("A", "otter"))
+    api.approve(url)
+    assert ("superseded" in api.ingest(url, session=old)["failed"][url], world.files_with("walrus")) == (
+        True,
+        [],
+    )
+    api.ingest(url)
+    site.put("/a//b@c", page("A", "penguin"))
+    assert refresh(world) == ["pending"]
+    site.put("/a//b@c", (404, {}, ""))
+    assert (refresh(world), refresh(world), api.get("crawler/pages", changed=True)) == (
+        ["failed"],
+        ["gone"],
+        [],
+    )
+
+
+def test_a_renamed_web_source_keeps_its_pages_and_a_removed_one_does_not(world, site, api):
+    api.ingest(url := site.put("/a", page("A", "walrus")))
+    world.configure(sources={"pages": {"web": True}})
+    assert world.sync(allow_removals=True).complete
+    assert [(hit.source, hit.path) for hit in world.search("walrus")] == [("pages", url)]
+    world.cli("source", "remove", "pages")
+    assert (api.get("crawler/pages"), api.get("audit")[0]["action"]) == ([], "removed")
 
 
 def test_with_the_model_down_a_page_is_found_by_keyword_and_the_task_says_so(world, site, api):
@@ -228,7 +263,7 @@ def test_the_flow_from_a_terminal_and_the_schedule(world, site):
     assert "seal" in world.cli("web", "ingest", urls[2], "--mode=ephemeral").stdout
     (session,) = world.json("web", "review", "--full")["sessions"]
     assert world.json("web", "ingest", session["session_id"], "--mode=archive")["completed"] == urls[:1]
-    assert "--direct" in world.cli("web", "ingest", urls[1], status=2).stderr
+    assert "web fetch" in world.cli("web", "ingest", urls[1], status=2).stderr
     assert [hit["source"] for hit in world.json("search", "walrus", "--by=keyword", "--case=c-1")] == [
         "web-2"
     ]

@@ -67,7 +67,7 @@ def list_(workspace: Workspace, terminal: Terminal) -> None:
 @command()
 @click.argument("name")
 def remove(workspace: Workspace, terminal: Terminal, name: str) -> None:
-    """Remove a source and its documents from the index. Its files are not touched."""
+    """Remove a source and its documents from the index. Files stay; approved web pages are deleted."""
     from noesis_assets.stages.sources import remove_source
 
     removed = remove_source(workspace, name)

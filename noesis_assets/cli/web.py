@@ -37,7 +37,11 @@ def fetch(workspace: Workspace, terminal: Terminal, urls: tuple[str, ...], **ids
 
     reviews = Reviews(workspace)
     session_id = reviews.open(urls, own_caller(**ids)).session_id
-    view = review_view(workspace, reviews.fill(session_id, PageReader(workspace)))
+    try:
+        view = review_view(workspace, reviews.fill(session_id, PageReader(workspace)))
+    except BaseException:
+        reviews.abandon(session_id, "Its command was stopped.")
+        raise
     terminal.json(view.model_dump(mode="json"))
     _show_review(terminal, view)
     return 1 if any(item.error for item in view.items) else 0

@@ -6,17 +6,15 @@ from noesis_assets.config.source import SyncOptions
 from noesis_assets.discovery.tree import FileStat, Listing
 from noesis_assets.domain.hashing import digest
 from noesis_assets.resources.store.pages import PLACEMENT, Pages
-from noesis_assets.resources.store.sql import equals
 
 
 class PageTree:
-    def __init__(self, source: str, pages: Pages) -> None:
-        self._source = source
+    def __init__(self, pages: Pages) -> None:
         self._pages = pages
 
     def list(self, options: SyncOptions) -> Listing:
         listing = Listing()
-        for page in self._pages.rows(where=equals("source", self._source)):
+        for page in self._pages.rows():
             if not page["gone_since"]:
                 rest = digest(*(page[name] for name in ("media_type", *PLACEMENT)))
                 approved = int(page["approved_at"].timestamp()) * 10**9

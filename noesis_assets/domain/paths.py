@@ -1,16 +1,18 @@
 """A document's path, which is relative to its source or, for a web page, its URL."""
 
-from urllib.parse import urlsplit
+import re
+
+_SITE = re.compile(r"https?://[^/]*")
 
 
 def is_url(path: str) -> bool:
-    return path.startswith(("http://", "https://"))
+    return bool(_SITE.match(path))
 
 
 def split_path(path: str) -> tuple[str, str]:
     """The folder and the name. A page's folder is its site, since the slashes in a URL need not nest."""
-    if not is_url(path):
+    if not (found := _SITE.match(path)):
         folder, _, name = path.rpartition("/")
         return folder, name
-    site = "://".join(urlsplit(path)[:2])
+    site = found[0]
     return (site, path.removeprefix(site)) if path != site else ("", site)

@@ -16,7 +16,7 @@ router = APIRouter(tags=["Web pages"])
 def fetch_for_review(body: Fetch, access: Accessed) -> ReviewView:
     """Fetches pages in the background. Nothing enters the index."""
     _require_room(access)
-    review = Reviews(access.workspace).open(body.urls, access.caller(body))
+    review = Reviews(access.workspace).open(body.urls, access.caller(body), is_queued=True)
     access.backend.coordinator.queue_review(access.key.tenant, review.session_id)
     return review_view(access.workspace, review)
 
@@ -80,8 +80,10 @@ def task(task_id: str, access: Accessed) -> TaskView:
 
 def _start(access: Access, body: IngestDirect | IngestSelected, session_id: str | None) -> TaskView:
     _require_room(access)
-    started = Tasks(access.workspace).open(body.urls, body.mode, access.caller(body), session_id)
-    access.backend.coordinator.queue_task(access.key.tenant, started.task_id)
+    started = Tasks(access.workspace).open(
+        body.urls, body.mode, access.caller(body), session_id, is_queued=True
+    )
+    access.backend.coordinator.queue_task(access.key.tenant, started)
     return task_view(access.workspace, started, lambda url: None)
 
 

@@ -90,7 +90,12 @@ def edit(doc_id: str, body: DocumentEdit, access: Accessed) -> Document:
 @router.delete("/{doc_id}", status_code=204)
 def remove(doc_id: str, access: Accessed, erase: bool = False) -> None:
     """Takes a page out of the index. With `erase`, does to any document what `noesis forget` does."""
-    path, caller = _find(access, doc_id)["path"], access.caller().traced()
+    has_left = (
+        erase
+        and access.workspace.layout.exists()
+        and list(access.workspace.store.departed.get([doc_id], ["path"]))
+    )
+    path, caller = (has_left[0] if has_left else _find(access, doc_id))["path"], access.caller().traced()
     if not (erase or is_url(path)):
         raise Conflict(
             "The next sync would bring this file back: delete it in its source, or pass erase=true."

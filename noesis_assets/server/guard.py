@@ -23,6 +23,7 @@ _HEADERS = {
     "Cache-Control": "no-store",  # or a browser would write ephemeral text to its disk
 }
 _MOST_BODY_BYTES = 1_000_000
+_NOT_JSON = "body: send a JSON object in UTF-8, with `Content-Type: application/json`."
 _STATUSES = {Expired: 410, NotFound: 404, Conflict: 409, UsageError: 400}
 
 
@@ -63,12 +64,12 @@ async def refusal(request: Request, error: Exception) -> JSONResponse:
     status, detail, headers = 503, str(error), None
     if isinstance(error, HTTPException):
         status, detail, headers = error.status_code, error.detail, error.headers
+        detail = _NOT_JSON if status == 400 else detail  # FastAPI's own, for a body that it cannot parse
     elif isinstance(error, RequestValidationError):
         first = error.errors()[0]
         field = ".".join(map(str, first["loc"][1:]))
         is_whole = not field or first["type"] == "json_invalid"
-        whole = "body: send a JSON object, with `Content-Type: application/json`."
-        status, detail = 400, whole if is_whole else f"{field[:100]}: {first['msg']}."
+        status, detail = 400, _NOT_JSON if is_whole else f"{field[:100]}: {first['msg']}."
     else:
         status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), status)
     return JSONResponse({"detail": detail.encode(errors="replace").decode()}, status, headers)

@@ -89,12 +89,15 @@ def _require_repository(source: Source) -> None:
 
 def remove_source(workspace: Workspace, name: str) -> int:
     """Returns how many documents left the index. Their ids and tags are kept for the retention period."""
+    from noesis_assets.domain.callers import Caller
     from noesis_assets.resources.store.sql import equals
+    from noesis_assets.stages.audit import Event, record
     from noesis_assets.stages.departed import see_off
     from noesis_assets.stages.identity import Known
     from noesis_assets.stages.pipeline import source_at_rest
 
     leaving, is_listed = [], name in workspace.sources
+    is_web = is_listed and workspace.source(name).settings.web
     if is_listed:  # first, so that no run can index it again
         workspace.home.save_source(workspace.tenant, name, None)
         workspace.settings = workspace.home.settings()
@@ -103,9 +106,15 @@ def remove_source(workspace: Workspace, name: str) -> int:
         with source_at_rest(store, name):
             leaving = [Known(**row) for row in store.manifest.rows(Known._fields, here)]
             see_off(store, name, leaving)
+            is_web = is_web or bool(store.manifest.count(f"{here} AND media_type != ''"))
+            # Under a new name, a web source keeps its pages.
+            if is_web and not any(source.settings.web for source in workspace.sources.values()):
+                urls = store.pages.values("url")
+                record(workspace, Caller(f"the removal of {name}"), (Event("removed", url) for url in urls))
+                store.pages.delete_keys(urls)
+                store.pages.drop_unused_files()
             for table in reversed(store.per_source):
                 table.delete(here)
-            store.pages.drop_unused_files()
     elif not is_listed:
         workspace.source(name)
     shutil.rmtree(workspace.clones / name, ignore_errors=True)

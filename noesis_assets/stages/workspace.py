@@ -134,7 +134,7 @@ class Workspace:
         if source.settings.web:
             from noesis_assets.discovery.pages import PageTree
 
-            return PageTree(source.name, self.store.pages)
+            return PageTree(self.store.pages)
         if source not in self._trees:
             from noesis_assets.discovery.commit import CommitTree
             from noesis_assets.resources.repository import Repository

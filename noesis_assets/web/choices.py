@@ -30,18 +30,17 @@ def resolve_choices(
         return choices
     has_store = workspace.layout.exists()
     changed = workspace.store.pages.values("url", "pending_hash != ''") if has_store and not named else ()
-    held: dict[str, dict[str, str]] = defaultdict(dict)  # sessions by state and path
+    latest: dict[str, tuple[str, str]] = {}  # a session and the item's state, by path
     for review in named or reviews.all:
         for item in review.items:
-            held[item.state].setdefault(page_path(item.url), review.session_id)
+            if item.state != "failed":
+                latest.setdefault(page_path(item.url), (review.session_id, item.state))
     for url in urls:
-        path = page_path(url)
-        if path in changed and path not in held["ready"]:
-            choices.changes.append(path)
-        elif session_id := held["ready"].get(path) or held["ingested"].get(path):
+        session_id, state = latest.get(page_path(url), ("", ""))
+        if page_path(url) in changed and state != "ready":
+            choices.changes.append(page_path(url))
+        elif state in states:
             choices.previews[session_id].append(url)
         else:
-            raise NotFound(
-                f"Nothing waits for review at {url}: run `noesis web fetch` first, or use --direct."
-            )
+            raise NotFound(f"Nothing waits for review at {url}: run `noesis web fetch` first.")
     return choices

@@ -20,10 +20,10 @@ from noesis_assets.syncing.publishing import Publish
 from noesis_assets.web.records import erase_expired
 from noesis_assets.web.reviews import Reviews
 from noesis_assets.web.snapshots import PageReader
-from noesis_assets.web.tasks import Tasks
+from noesis_assets.web.tasks import Task, Tasks
 
 MOST_WAITING = 100  # jobs of one tenant
-_AT_ONCE = 4  # likewise
+_AT_ONCE = 4  # of those that fetch, and as many approvals, which no slow site may hold up
 _EPHEMERAL_SECONDS, _EPHEMERAL_CHARS = 900, 200_000_000
 _SWEEP_SECONDS = 30
 _IDLE_SWEEPS = 20  # after which the converter's workers give their memory back
@@ -37,7 +37,9 @@ class Coordinator:
         self._warm = warm
         self._converter = converter
         self._fetcher = Fetcher()
-        self._pools: dict[str, ThreadPoolExecutor] = defaultdict(partial(ThreadPoolExecutor, _AT_ONCE))
+        self._pools: dict[tuple[str, bool], ThreadPoolExecutor] = defaultdict(
+            partial(ThreadPoolExecutor, _AT_ONCE)
+        )
         self._waiting: Counter[str] = Counter()
         self._ephemeral: TTLCache[tuple[str, str], str] = TTLCache(
             _EPHEMERAL_CHARS, _EPHEMERAL_SECONDS, getsizeof=len
@@ -51,11 +53,11 @@ class Coordinator:
         for tenant in self._tenants():
             workspace = self._warm(tenant)
             for review in Reviews(workspace).all:
-                if review.unfetched:
+                if review.is_queued and review.unfetched:
                     self.queue_review(tenant, review.session_id)
             for task in Tasks(workspace).all:
-                if task.status == "running":
-                    self.queue_task(tenant, task.task_id)
+                if task.is_queued and task.status == "running":
+                    self.queue_task(tenant, task)
         threading.Thread(target=self._sweep, daemon=True).start()
 
     def close(self) -> None:
@@ -73,7 +75,9 @@ class Coordinator:
             lambda workspace, reason: Reviews(workspace).abandon(session_id, reason),
         )
 
-    def queue_task(self, tenant: str, task_id: str) -> None:
+    def queue_task(self, tenant: str, task: Task) -> None:
+        task_id = task.task_id
+
         def hold(url: str, text: str) -> None:
             with self._guard, suppress(ValueError):  # one text may be larger than all the room
                 self._ephemeral[task_id, url] = text
@@ -84,6 +88,7 @@ class Coordinator:
                 task_id, PageReader(workspace, self._fetcher), self.publish, hold
             ),
             lambda workspace, reason: Tasks(workspace).abandon(task_id, reason),
+            fetches=not task.session_id,
         )
 
     def ephemeral_text(self, task_id: str, url: str) -> str | None:
@@ -105,7 +110,11 @@ class Coordinator:
                 self._users -= 1
 
     def _queue(
-        self, tenant: str, work: Callable[[Workspace], object], abandon: Callable[[Workspace, str], None]
+        self,
+        tenant: str,
+        work: Callable[[Workspace], object],
+        abandon: Callable[[Workspace, str], None],
+        fetches: bool = True,
     ) -> None:
         def run() -> None:
             try:
@@ -125,7 +134,7 @@ class Coordinator:
 
         with self._guard:
             self._waiting[tenant] += 1
-            self._pools[tenant].submit(run)
+            self._pools[tenant, fetches].submit(run)
 
     def _tenants(self) -> list[str]:
         return self._warm(DEFAULT_TENANT).layout.tenants()

@@ -12,7 +12,7 @@ from noesis_assets.stages.audit import Event, record
 from noesis_assets.stages.extraction import Extractor
 from noesis_assets.stages.forgotten import Forgotten
 from noesis_assets.stages.workspace import Workspace
-from noesis_assets.web.snapshots import Snapshot
+from noesis_assets.web.snapshots import PageReader, Snapshot
 from noesis_assets.web.source import listed_web_source, web_source
 
 IN_STEP = {"pending_hash": "", "declined": "", "error": "", "missed": False, "gone_since": None}
@@ -39,14 +39,19 @@ def approve(
     """Approving what a page already is changes nothing. An id that the caller leaves out keeps its value."""
     if not snapshots:
         return
-    store, source = workspace.store, listed_web_source(workspace)
+    store = workspace.store
+    listed_web_source(workspace)
+    reader = PageReader(workspace)
     with store.writing():
         old = {page["url"]: page for page in store.pages.get([snapshot.url for snapshot in snapshots])}
         rows, changed = [], []
         for snapshot in snapshots:
             page = old.get(snapshot.url) or dict.fromkeys(REQUEST_IDS, "")
-            row = page | caller.ids | {"source": source.name, "mode": mode, "reviewed": reviewed}
-            row |= content_of(snapshot)
+            # Once reviewed, a page's changes always wait for approval.
+            is_reviewed = reviewed or bool(page.get("reviewed"))
+            row = page | caller.ids | {"mode": mode, "reviewed": is_reviewed}
+            is_same = not reviewed and snapshot.url in old and reader.reads_the_same(page, snapshot)
+            row |= IN_STEP if is_same else content_of(snapshot)
             if any(
                 row[name] != page.get(name) for name in row.keys() - {"trace_id", "approved_at", "checked_at"}
             ):

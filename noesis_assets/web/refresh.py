@@ -57,28 +57,24 @@ def _judge(reader: PageReader, page: Row, outcome: Outcome) -> tuple[str, Row]:
         is_missing = outcome.status in (404, 410)
         gone_since = page["gone_since"] or (now if is_missing and page["missed"] else None)
         columns = {"checked_at": now, "error": str(outcome), "missed": is_missing, "gone_since": gone_since}
-        return GONE if gone_since else FAILED, columns
+        # With no validators, a change that was pending is found again if the page returns.
+        return (
+            (GONE, columns | dict.fromkeys(("pending_hash", "etag", "last_modified"), ""))
+            if gone_since
+            else (FAILED, columns)
+        )
     reached = {"checked_at": now, "error": "", "missed": False, "gone_since": None}
     if outcome is None:
         return PENDING if page["pending_hash"] else UNCHANGED, reached
     reached |= {"etag": outcome.etag, "last_modified": outcome.last_modified}
-    if _reads_the_same(reader, page, outcome):
+    if reader.reads_the_same(page, outcome):
         return UNCHANGED, IN_STEP | reached
-    # A page that now leads elsewhere may be a login form, or the home page of a site that dropped it.
-    if not page["reviewed"] and outcome.final_url == page["final_url"]:
+    if not page["reviewed"] and not reader.may_be_something_else(page, outcome):
         return UPDATED, content_of(outcome)
     if outcome.text_hash == page["declined"]:
         return UNCHANGED, reached | {"pending_hash": ""}
     is_waiting = page["pending_hash"] and reader.pending(page).text_hash == outcome.text_hash
     return PENDING, reached | ({} if is_waiting else {"pending_hash": outcome.file.content_hash})
-
-
-def _reads_the_same(reader: PageReader, page: Row, snapshot: Snapshot) -> bool:
-    """Many pages have other bytes at each request, in their scripts and navigation."""
-    if snapshot.file.content_hash == page["content_hash"]:
-        return True
-    approved = reader.approved(page)
-    return (approved.title, approved.text) == (snapshot.extract.title, snapshot.extract.text)
 
 
 def _audit(workspace: Workspace, caller: Caller, changes: list[tuple[str, Row, Row]]) -> None:

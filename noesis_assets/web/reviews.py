@@ -1,7 +1,7 @@
 """Review sessions: previews of fetched pages, of which nothing is in the index."""
 
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from typing import Literal
 
@@ -9,7 +9,7 @@ from filelock import FileLock
 from pydantic import BaseModel
 
 from noesis_assets.domain.callers import Caller
-from noesis_assets.domain.errors import Conflict, UsageError
+from noesis_assets.domain.errors import Conflict, NotFound, UsageError
 from noesis_assets.domain.hashing import digest
 from noesis_assets.resources.fetcher.addresses import FetchError, page_path, without_login
 from noesis_assets.resources.store.shelf import Shelf
@@ -21,7 +21,7 @@ from noesis_assets.web.snapshots import Outcome, PageReader, Snapshot
 MOST_URLS = 1000
 _SNIPPET_CHARS = 500
 
-ItemState = Literal["fetching", "ready", "failed", "ingested", "rejected", "returned"]
+ItemState = Literal["fetching", "ready", "failed", "ingested", "rejected", "returned", "superseded"]
 
 
 class Item(BaseModel):
@@ -45,6 +45,7 @@ class Review(BaseModel):
     session_id: str
     caller: Caller
     items: list[Item]
+    is_queued: bool  # the server takes it up again after a restart, but never a command's
 
     @property
     def unfetched(self) -> list[str]:
@@ -82,11 +83,11 @@ class Reviews:
         self._previews = Shelf(workspace.layout.web / PREVIEWS)
         self._lock = FileLock(workspace.layout.locks / REVIEWS, poll_interval=0.003)
 
-    def open(self, urls: Sequence[str], caller: Caller) -> Review:
+    def open(self, urls: Sequence[str], caller: Caller, is_queued: bool = False) -> Review:
         items = [Item(url=url) for url in distinct(urls)]
         erase_expired(self._workspace.store.layout)
         session_id = new_id(timedelta(hours=self._workspace.settings.web.review_hours))
-        review = Review(session_id=session_id, caller=caller.traced(), items=items)
+        review = Review(session_id=session_id, caller=caller.traced(), items=items, is_queued=is_queued)
         self.all.save(session_id, review)
         return review
 
@@ -133,14 +134,16 @@ class Reviews:
             record(self._workspace, caller.following(review.caller), events)
             for item in open_:
                 item.state = "rejected"
+        self.erase({page_path(item.url) for item in open_}, before=session_id)
 
-    def erase(self, paths: Collection[str]) -> None:
-        """Rejects these pages in every session."""
-        for found in self.all:
-            with self.changing(found.session_id) as review:
-                for item in review.items:
-                    if page_path(item.url) in paths and item.state != "failed":
-                        item.state = "rejected"
+    def erase(self, paths: Collection[str], before: str = "~") -> None:
+        """Drops the previews of these pages, in every session or in those older than one."""
+        for found in self.waiting():
+            if found.session_id < before and any(page_path(item.url) in paths for item in found.items):
+                with suppress(NotFound), self.changing(found.session_id) as review:
+                    for item in review.items:
+                        if item.is_open and page_path(item.url) in paths:
+                            item.state = "superseded"
 
     @contextmanager
     def changing(self, session_id: str) -> Iterator[Review]:

@@ -33,7 +33,8 @@ _HTML = re.compile(rb"(?is)(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|head|body)
 # Some servers send their error pages with status 200. A page about an error is longer.
 _ERROR_TITLE = re.compile(
     r"(?i)(?:^|[|:–—-] )(?:(?:error )?[45]\d\d|(?:[45]\d\d\W+)?(?:(?:page |file )?not found|forbidden|"
-    r"access denied|internal server error|bad gateway|service (?:temporarily )?unavailable|just a moment))"
+    r"access denied|internal server error|bad gateway|service (?:temporarily )?unavailable|just a moment|"
+    r"error|database error|error establishing a database connection|under maintenance))"
     r"[.!]*(?:$| [|:–—-])"
 )
 _ERROR_PAGE_CHARS = 600
@@ -105,6 +106,20 @@ class PageReader:
     def approved(self, page: Row) -> Extract:
         data = self._workspace.store.pages.contents.read(page["content_hash"])
         return self._extractor.preview(_file(page["url"], page["media_type"], data), data)
+
+    def reads_the_same(self, page: Row, snapshot: Snapshot) -> bool:
+        """Many pages have other bytes at each request, in their scripts and navigation."""
+        if snapshot.file.content_hash == page["content_hash"]:
+            return True
+        approved = self.approved(page)
+        return (approved.title, approved.text) == (snapshot.extract.title, snapshot.extract.text)
+
+    def may_be_something_else(self, page: Row, snapshot: Snapshot) -> bool:
+        """Whether an error page, a login form or a site's home page may have taken this page's place."""
+        old, new = self.approved(page), snapshot.extract
+        is_unlike = old.title != new.title and len(new.text) < len(old.text) / 2
+        is_error = bool(_ERROR_TITLE.search(new.title)) and not _ERROR_TITLE.search(old.title)
+        return snapshot.final_url != page["final_url"] or is_unlike or is_error
 
     def pending(self, page: Row) -> Snapshot:
         return Snapshot.from_bytes(self._workspace.store.pages.changes.read(change_name(page)))

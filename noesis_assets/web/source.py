@@ -12,10 +12,9 @@ def web_source(workspace: Workspace) -> Source:
     """The one that there is, or would be."""
     if listed := next((source for source in workspace.sources.values() if source.settings.web), None):
         return listed
-    store = workspace.store
-    name = min(store.pages.values("source"), default="") or name_for(
-        Path("web"), {*workspace.sources, *store.manifest.values("source")}
-    )
+    manifest = workspace.store.manifest
+    earlier = min(manifest.values("source", "media_type != ''") - workspace.sources.keys(), default="")
+    name = earlier or name_for(Path("web"), {*workspace.sources, *manifest.values("source")})
     return workspace.resolve(name, SourceSettings(web=True))
 
 

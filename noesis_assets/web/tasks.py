@@ -34,6 +34,7 @@ class Task(BaseModel):
     urls: list[str]
     mode: IngestMode
     session_id: str | None
+    is_queued: bool  # as of a review
     status: Literal["running", "done"] = "running"
     accepted: list[str] = []  # approved, or held for the caller, but perhaps not searchable yet
     failed: dict[str, str] = {}
@@ -48,7 +49,12 @@ class Tasks:
         self._reviews = Reviews(workspace)
 
     def open(
-        self, urls: Sequence[str], mode: IngestMode, caller: Caller, session_id: str | None = None
+        self,
+        urls: Sequence[str],
+        mode: IngestMode,
+        caller: Caller,
+        session_id: str | None = None,
+        is_queued: bool = False,
     ) -> Task:
         """With a session, the task takes the previewed bytes, and that session's ids where it has none."""
         urls = distinct(urls)
@@ -60,7 +66,12 @@ class Tasks:
                 raise Conflict(f"urls: {early} is still being fetched.")
             caller = caller.following(review.caller)
         task = Task(
-            task_id=new_id(_LIFETIME), caller=caller.traced(), urls=urls, mode=mode, session_id=session_id
+            task_id=new_id(_LIFETIME),
+            caller=caller.traced(),
+            urls=urls,
+            mode=mode,
+            session_id=session_id,
+            is_queued=is_queued,
         )
         erase_expired(self._workspace.store.layout)
         self.all.save(task.task_id, task)
@@ -107,6 +118,7 @@ class Tasks:
             for url in task.accepted:
                 if url in ready:
                     ready[url].state = "returned" if task.mode == "ephemeral" else "ingested"
+        self._reviews.erase(set(map(page_path, task.accepted)), before=session_id)
 
     def _repeat(self, task: Task, decided: dict[str, Item]) -> None:
         """A page that this session has already ingested counts as done, and takes the new mode."""
@@ -146,7 +158,8 @@ class Tasks:
         """A page counts as completed only if the index has it."""
         store = self._workspace.store
         if task.mode != "ephemeral":
-            indexed = indexed_pages(self._workspace, list(map(page_path, task.accepted)))
+            # After a publication that went well, other bytes can only be a later request's.
+            indexed = indexed_pages(self._workspace, list(map(page_path, task.accepted)), bool(task.notice))
             for url in task.accepted:
                 if doc_id := indexed.get(page_path(url)):
                     task.doc_ids[url] = doc_id
@@ -160,13 +173,13 @@ class Tasks:
         return task
 
 
-def indexed_pages(workspace: Workspace, paths: list[str]) -> dict[str, str]:
-    """The doc_id of each page whose approved bytes are searchable."""
+def indexed_pages(workspace: Workspace, paths: list[str], current: bool) -> dict[str, str]:
+    """The doc_id of each page that is searchable, and if `current` with the bytes that are approved."""
     store, columns = workspace.store, ["doc_id", "path", "content_hash"]
     approved = {page["url"]: page["content_hash"] for page in store.pages.get(paths, ["url", "content_hash"])}
     chunked = store.chunks.values("doc_id", one_of("path", paths))
     return {
         row["path"]: row["doc_id"]
         for row in store.documents.rows(columns, one_of("path", paths))
-        if row["content_hash"] == approved.get(row["path"]) and row["doc_id"] in chunked
+        if (not current or row["content_hash"] == approved.get(row["path"])) and row["doc_id"] in chunked
     }

@@ -87,7 +87,8 @@ def _main_part(body: Tag) -> Tag:
     marked = body.find_all("main") or body.find_all(role="main")
     if len(marked) != 1 or 2 * _prose_chars(marked[0]) <= _prose_chars(body):
         return body
-    if body.h1 and not marked[0].h1:
+    first = marked[0].find(["h1", "h2", "p"])
+    if body.h1 and not marked[0].h1 and not (first and first.name in ("h1", "h2")):
         marked[0].insert(0, body.h1)
     main: Tag = marked[0]
     main.name = "body"

@@ -10,7 +10,7 @@ _GLOBAL_UNICAST = ip_network("2000::/3")
 _NAT64 = ip_network("64:ff9b::/96")
 # Older releases of Python take part of the first for global. The second is a cloud's channel to its machines.
 _NOT_PUBLIC = ip_network("192.0.0.0/24"), ip_network("168.63.129.16/32")
-_LOGIN = re.compile(r"(?<=//)[^/?#]*@")
+_LOGIN = re.compile(r"^([^/?#]*//)[^/?#]*@")
 
 
 class FetchError(Exception):
@@ -61,4 +61,4 @@ def page_path(text: str) -> str:
 
 def without_login(text: str) -> str:
     """Fit to store and show. It is still refused."""
-    return _LOGIN.sub("***@", text.encode(errors="replace").decode(), 1)
+    return _LOGIN.sub(r"\1***@", text.encode(errors="replace").decode(), 1)

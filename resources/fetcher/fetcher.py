@@ -72,7 +72,7 @@ class Fetcher:
             if host.robots is None or time.monotonic() > host.robots_until:
                 try:
                     host.robots, lasts = self._read_robots(url, settings), _ROBOTS_SECONDS
-                    host.crawl_delay = host.robots.crawl_delay(AGENT) or 0
+                    host.obey(host.robots.crawl_delay(AGENT) or 0)
                 except FetchError as error:  # kept for a moment, so that a dead site costs one time-out
                     host.robots, lasts = error, _ROBOTS_FAILURE_SECONDS
                 host.robots_until = time.monotonic() + lasts

@@ -31,6 +31,12 @@ class Host:
             self._last_start = time.monotonic()
             yield
 
+    def obey(self, crawl_delay: float) -> None:
+        """A long delay counts from the first page, or no page could ever follow robots.txt."""
+        self.crawl_delay = crawl_delay
+        if crawl_delay > LONGEST_WAIT:
+            self._last_start = float("-inf")
+
     def pause(self, seconds: float) -> None:
         """For every page of the site."""
         self._not_before = max(self._not_before, time.monotonic() + min(seconds, 24 * 3600))

@@ -54,7 +54,7 @@ JOURNAL = _schema(
 )
 LABELS = _schema("doc_id category doc_type mode", tags=_STRINGS)
 PAGES = _schema(
-    "url source content_hash media_type final_url etag last_modified pending_hash declined error "
+    "url content_hash media_type final_url etag last_modified pending_hash declined error "
     "mode trace_id case_id workflow_id collection_id",
     size=pa.int64(),
     reviewed=pa.bool_(),

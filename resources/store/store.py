@@ -69,7 +69,7 @@ class Store:
     @property
     def per_source(self) -> list[Table]:
         """Those whose rows go when their source does."""
-        return [*self.public, self.analyses, self.journal, self.commits, self.pages]
+        return [*self.public, self.analyses, self.journal, self.commits]
 
     @property
     def tables(self) -> list[Table]:
@@ -81,6 +81,7 @@ class Store:
             self.departed,
             self.forgotten,
             self.endpoints,
+            self.pages,
             self.audit,
         ]
 

@@ -13,7 +13,7 @@ export async function auditPage(query) {
     h("span.unbroken", when(event.time)),
     badge(event.action),
     [h("span.broken", event.path), h("p.muted", event.detail)],
-    event.actor,
+    h("span.place", event.actor),
     h("a.unbroken", { href: link("audit", { trace_id: event.trace_id }), hidden: !event.trace_id, title: event.trace_id }, event.trace_id.slice(0, 12)),
   ]);
   return [

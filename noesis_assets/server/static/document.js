@@ -48,7 +48,7 @@ async function chunks(doc, path, query) {
   const card = (chunk) =>
     h(
       "li.card.pad",
-      h(".row", h("strong", chunk.heading), h("span.place", chunk.page ? `page ${chunk.page}` : `lines ${chunk.start_line}–${chunk.end_line}`), !chunk.embedded && badge("no vector")),
+      h(".row", h("strong", chunk.heading), h("span.place", chunk.page ? `page ${chunk.page}` : `line ${chunk.start_line}`), !chunk.embedded && badge("no vector")),
       h("p.passage", chunk.text),
     );
   if (!found.length) return empty("This document has no chunks");

@@ -4,6 +4,7 @@ import { send } from "./api.js";
 import { badge, counted, empty, field, h, heading, isUrl, link, queryForm, select, tagList } from "./dom.js";
 import { filterFields } from "./filters.js";
 
+const HARD_WRAP = /(?<=.{59}[^;{}|])\n(?=[\p{L}([]|`\w)/gu;
 const COMMON = new Set("a an and are as at be by do does for from how i in is it of on or the to was what when where which who why with".split(" "));
 
 export async function searchPage(query, tenant) {
@@ -13,7 +14,7 @@ export async function searchPage(query, tenant) {
     filterFields(
       query,
       tenant,
-      field("Match by", select("by", { "": "Meaning and words", keyword: "Words", vector: "Meaning" }, query.by)),
+      field("Match by", select("by", { "": "Both", keyword: "Words", vector: "Meaning" }, query.by)),
       field("Find", select("kind", { "": "Passages", summary: "Summaries" }, query.kind)),
     ),
   );
@@ -68,6 +69,6 @@ function wordPattern(query) {
 }
 
 function marked(text, pattern) {
-  const body = text.replace(/^(?:#{1,6} .*\n+)+(?=\S)/, "");
+  const body = text.replace(/^(?:#{1,6} .*\n+)+(?=\S)/, "").replace(HARD_WRAP, " ");
   return pattern ? body.split(pattern).map((part, index) => (index % 2 ? h("mark", part) : part)) : body;
 }
