@@ -2,10 +2,11 @@
 
 import os
 import re
+import subprocess
 import threading
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from filelock import FileLock
 
@@ -39,6 +40,7 @@ class Repository:
         self._folder = folder
         self._remote = remote
         self._git = git.Git()
+        self._reader: Any = None
         self._reading = threading.Lock()
         git_dir = str(folder / ".git" if os.path.lexists(folder / ".git") else folder)
         self._git.update_environment(
@@ -48,7 +50,7 @@ class Repository:
         )
 
     def close(self) -> None:
-        self._git.clear_cache()
+        self._reader = None  # GitPython ends a process that it loses
 
     def tip(self, ref: str) -> str | None:
         """The commit that `ref`, or else HEAD, names now. None for a repository with no commits."""
@@ -70,10 +72,19 @@ class Repository:
     def blob(self, object_id: str) -> bytes:
         with self._reading:
             try:
-                return self._git.get_object_data(object_id)[3]
-            except (OSError, ValueError):
-                self.close()
-                raise GitFailure("git no longer has its content") from None
+                # GitPython's own reader needs git 2.42, which Debian 12 and Ubuntu 22.04 lack.
+                self._reader = reader = self._reader or self._git.execute(
+                    ["git", "cat-file", "--batch"], istream=subprocess.PIPE, as_process=True
+                )
+                reader.stdin.write(f"{object_id}\n".encode())
+                reader.stdin.flush()
+                _, _, size = reader.stdout.readline().split()
+                if len(data := bytes(reader.stdout.read(int(size)))) == int(size) and reader.stdout.read(1):
+                    return data
+            except OSError, ValueError:
+                pass
+            self.close()
+            raise GitFailure("git no longer has its content")
 
     def _resolve(self, name: str, asked: str) -> str | None:
         try:

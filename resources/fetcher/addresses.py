@@ -8,8 +8,7 @@ from yarl import URL
 
 _GLOBAL_UNICAST = ip_network("2000::/3")
 _NAT64 = ip_network("64:ff9b::/96")
-# Older releases of Python take part of the first for global. The second is a cloud's channel to its machines.
-_NOT_PUBLIC = ip_network("192.0.0.0/24"), ip_network("168.63.129.16/32")
+_AZURE_HOST = ip_address("168.63.129.16")  # it counts as global, but is that cloud's channel to its machines
 _LOGIN = re.compile(r"^([^/?#]*//)[^/?#]*@")
 
 
@@ -29,7 +28,7 @@ def is_public(text: str) -> bool:
         if inner := inner or address.ipv4_mapped or address.sixtofour:
             return is_public(str(inner))
         return address.is_global and address in _GLOBAL_UNICAST and not address.teredo
-    return address.is_global and not address.is_multicast and not any(address in net for net in _NOT_PUBLIC)
+    return address.is_global and not address.is_multicast and address != _AZURE_HOST
 
 
 def is_allowed(url: URL, hosts: Collection[str]) -> bool:
