@@ -1,15 +1,17 @@
-"""The language model that writes summaries: any that litellm can call."""
+"""The language model that writes summaries and answers: any that litellm can call."""
 
 import re
+from collections.abc import Generator
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from noesis_assets.config.settings import LlmSettings
 from noesis_assets.domain.errors import WrongModel
-from noesis_assets.domain.spending import Price
+from noesis_assets.domain.spending import Price, Spend, most_tokens, spend
 from noesis_assets.resources import provider
 
 _THINKING = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)", re.S)
+_TEMPLATE_TOKENS = 100  # some servers put a system prompt of their own in front
 _OUTPUT_TOKENS = 400
 _OUTPUT_TOKENS_WITH_REASONING = 4000
 _FAULTS = {
@@ -66,26 +68,58 @@ class RemoteLlm:
     def prepare(self) -> None:
         if not provider.has_provider(self.name, self._settings.api_base):
             raise WrongModel(
-                f"llm.model is {self.name}, which names no provider: write PROVIDER/MODEL, such as "
-                "openai/gpt-4o-mini."
+                f"The LLM {self.name} names no provider: write PROVIDER/MODEL, such as openai/gpt-4o-mini."
             )
 
     def count_tokens(self, prompt: str) -> int:
         return provider.count_tokens(prompt) + 8
 
     def write(self, prompt: str) -> Reply:
-        reply = provider.call_provider(
+        reply = self._complete(prompt)
+        if not reply.choices:
+            return Reply("", *_tokens(reply))
+        choice = reply.choices[0]
+        return Reply(
+            without_thinking(choice.message.content or ""),
+            *_tokens(reply),
+            _FAULTS.get(choice.finish_reason, ""),
+        )
+
+    def stream(self, prompt: str) -> Generator[str, None, Reply]:
+        """Yields the raw text as it is written."""
+        parts = self._complete(prompt, stream=True, stream_options={"include_usage": True})
+        text, tokens, ending = "", (0, 0), ""
+        try:
+            for part in parts:
+                tokens = max(tokens, _tokens(part))
+                for choice in part.choices[:1]:
+                    ending = choice.finish_reason or ending
+                    text += (piece := choice.delta.content or "")
+                    yield piece
+        except Exception as error:
+            raise provider.translated(self.name, error) from None
+        return Reply(without_thinking(text), *tokens, _FAULTS.get(ending, ""))
+
+    def _complete(self, prompt: str, **options: Any) -> Any:
+        return provider.call_provider(
             self.name,
             self._settings,
             provider.load_litellm().completion,
             messages=[{"role": "user", "content": prompt}],
             max_tokens=self.max_output_tokens,
             retry_timeouts=False,
+            **options,
         )
-        usage = getattr(reply, "usage", None)
-        read, written = (int(getattr(usage, name, 0) or 0) for name in ("prompt_tokens", "completion_tokens"))
-        if not reply.choices:
-            return Reply("", read, written)
-        choice = reply.choices[0]
-        text = _THINKING.sub("", choice.message.content or "")
-        return Reply(text, read, written, _FAULTS.get(choice.finish_reason, ""))
+
+
+def without_thinking(text: str) -> str:
+    return _THINKING.sub("", text)
+
+
+def most_spend(llm: Llm, prompt: str) -> Spend:
+    return spend(llm.price, most_tokens(prompt) + _TEMPLATE_TOKENS, llm.max_output_tokens, llm_calls=1)
+
+
+def _tokens(reply: Any) -> tuple[int, int]:
+    usage = getattr(reply, "usage", None)
+    return int(getattr(usage, "prompt_tokens", 0) or 0), int(getattr(usage, "completion_tokens", 0) or 0)

@@ -5,7 +5,7 @@ import os
 import warnings
 from collections.abc import Callable
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt, wait_exponential_jitter
 
@@ -13,8 +13,6 @@ from noesis_assets.config.settings import ProviderSettings
 from noesis_assets.domain.errors import InputRejected, ModelError, TimedOut, WrongModel
 from noesis_assets.domain.retry_after import seconds_asked
 from noesis_assets.domain.spending import Price
-
-T = TypeVar("T")
 
 _LONGEST_WAIT = 120  # seconds; a provider that asks for more is left to a later sync
 _backoff = wait_exponential_jitter(multiplier=0.5, max=30, jitter=0.25)
@@ -60,7 +58,7 @@ def count_tokens(text: str) -> int:
     return len(load_litellm().encoding.encode_ordinary(text))
 
 
-def call_provider(
+def call_provider[T](
     model: str,
     settings: ProviderSettings,
     call: Callable[..., T],
@@ -84,7 +82,7 @@ def call_provider(
             call, model=model, timeout=settings.timeout_seconds, max_retries=0, num_retries=0, **request
         )
     except Exception as error:  # litellm's errors share no class of its own
-        raise _translated(model, error) from None
+        raise translated(model, error) from None
 
 
 def _status(error: BaseException) -> int:
@@ -111,7 +109,7 @@ def _asked_wait(error: BaseException | None) -> float:
     return seconds_asked(headers.get("retry-after", "0"))
 
 
-def _translated(model: str, error: Exception) -> ModelError:
+def translated(model: str, error: Exception) -> ModelError:
     detail = " ".join(str(error).split())[:300]
     match _status(error):
         case 401 | 403:
@@ -122,9 +120,9 @@ def _translated(model: str, error: Exception) -> ModelError:
             return InputRejected(f"{model} refused the text.", detail)
         case 408:
             return TimedOut(
-                f"{model} did not answer in time; sync again, or raise its timeout_seconds.", detail
+                f"{model} did not answer in time; try again, or raise its timeout_seconds.", detail
             )
         case 429:
-            return ModelError(f"{model} is over its rate limit; sync again later.", detail)
+            return ModelError(f"{model} is over its rate limit; try again later.", detail)
         case _:
-            return ModelError(f"{model} did not answer; sync again when it is back.", detail)
+            return ModelError(f"{model} did not answer; try again when it is back.", detail)

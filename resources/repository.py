@@ -47,6 +47,7 @@ class Repository:
             GIT_DIR=git_dir,  # a git hook has set its own, and git would otherwise look in the folders above
             GIT_ALLOW_PROTOCOL="file:git:http:https:ssh" if remote else "",
             GIT_TERMINAL_PROMPT="0",
+            GIT_TEMPLATE_DIR="",  # the cache gets no hooks
         )
 
     def close(self) -> None:
@@ -99,7 +100,7 @@ class Repository:
         # Ours are the only processes in the cache, so such a file is what a killed one left.
         for stale in (*self._folder.glob("*.lock"), *self._folder.glob("refs/**/*.lock")):
             stale.unlink()
-        self._run("init", "--bare", "--quiet", "--template=")
+        self._run("init", "--bare", "--quiet")
         # The URL is given each time and no remote is set up, so git stores nothing of it.
         fetch = (
             "-c",

@@ -29,7 +29,11 @@ def test_every_route_needs_a_key_and_stays_within_its_tenant(world, site, api):
     for method, path, spec in (route for route in routes if route[1] != "/healthz"):
         shape = re.search(r"schemas/(\w+)", str(spec.get("requestBody")))
         fields = schema["components"]["schemas"][shape[1]].get("required", []) if shape else []
-        values = own | {"urls": [url if "session_id" in fields else "about:blank"], "q": "walrus"}
+        values = own | {
+            "urls": [url if "session_id" in fields else "about:blank"],
+            "q": "walrus",
+            "question": "walrus",
+        }
         request = {
             "url": path.format(**own),
             "params": {

@@ -2,6 +2,7 @@
 
 import click
 
+from noesis_assets.cli.ask import ask, mcp
 from noesis_assets.cli.code import callees, callers, summary
 from noesis_assets.cli.documents import doc, export
 from noesis_assets.cli.health import check, status
@@ -29,6 +30,7 @@ for _command in (
     sync,
     up,
     search,
+    ask,
     summary,
     callers,
     callees,
@@ -42,5 +44,6 @@ for _command in (
     gc,
     forget,
     key,
+    mcp,
 ):
     main.add_command(_command)

@@ -1,14 +1,11 @@
 """`noesis summary`, `noesis callers` and `noesis callees`."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from noesis_assets.cli.terminal import Terminal, one_line
 from noesis_assets.cli.wiring import command
-from noesis_assets.domain.errors import UsageError
 from noesis_assets.domain.paths import split_path
 
 if TYPE_CHECKING:
@@ -27,9 +24,9 @@ def summary(
     workspace: Workspace, terminal: Terminal, reference: str | None, depth: int, sources: tuple[str, ...]
 ) -> None:
     """Show the summary of a source, folder, file or symbol, and of what it holds."""
-    from noesis_assets.retrieval.summary_tree import summary_trees
+    from noesis_assets.api import Noesis
 
-    trees = summary_trees(workspace, reference, depth, _scope(workspace, sources))
+    trees = Noesis.on(workspace).summaries(reference, depth, sources)
     terminal.json(trees)
     for tree in trees:
         _show(terminal, tree, "", "", is_root=True)
@@ -51,25 +48,17 @@ def callees(workspace: Workspace, terminal: Terminal, symbol: str, sources: tupl
     _calls(workspace, terminal, symbol, sources, "callees")
 
 
-def _scope(workspace: Workspace, sources: tuple[str, ...]) -> str | None:
-    from noesis_assets.retrieval.filters import Filters
-
-    workspace.require_index()
-    return Filters(sources).where(workspace)
-
-
 def _calls(
     workspace: Workspace, terminal: Terminal, symbol: str, sources: tuple[str, ...], what: str
 ) -> None:
-    from noesis_assets.retrieval.code import callees_of, callers_of, find_symbols
+    from noesis_assets.api import Noesis
 
-    symbols = find_symbols(workspace.require_index(), symbol, _scope(workspace, sources))
-    if not symbols:
-        raise UsageError(f"There is no symbol {symbol}: `noesis summary PATH` lists those of a file.")
+    noesis = Noesis.on(workspace)
+    symbols = noesis.symbols(symbol, sources)
     if len(symbols) > 1:
         places = ", ".join(f"{row['path']}:{row['start_line']}" for row in symbols[:5])
         terminal.notice(f"{len(symbols)} symbols have this name ({places}), and are taken together.")
-    rows = (callers_of if what == "callers" else callees_of)(workspace.store, symbols)
+    rows = (noesis.callers if what == "callers" else noesis.callees)(symbol, sources)
     terminal.json(rows)
     if not rows:
         terminal.notice(f"No {what} of {symbols[0]['name']} are known.")

@@ -1,7 +1,5 @@
 """`noesis doc` and `noesis export`."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -28,10 +26,10 @@ def doc() -> None:
 @filter_options
 def list_(workspace: Workspace, terminal: Terminal, **filters: tuple[str, ...]) -> None:
     """List the documents."""
-    from noesis_assets.retrieval.catalog import list_documents
+    from noesis_assets.api import Noesis
     from noesis_assets.retrieval.filters import Filters
 
-    documents = list_documents(workspace, Filters(**filters))
+    documents = Noesis.on(workspace).documents(Filters(**filters))
     terminal.json(documents)
     rows = [(d["source"], d["path"], d["state"], ", ".join(d["tags"])) for d in documents]
     terminal.table(["SOURCE", "PATH", "STATE", "TAGS"], rows)
@@ -41,10 +39,9 @@ def list_(workspace: Workspace, terminal: Terminal, **filters: tuple[str, ...]) 
 @click.argument("doc")
 def show(workspace: Workspace, terminal: Terminal, doc: str) -> None:
     """Show a document's metadata and text."""
-    from noesis_assets.retrieval.catalog import read_document
+    from noesis_assets.api import Noesis
 
-    workspace.require_index()
-    document = read_document(workspace, doc)
+    document = Noesis.on(workspace).document(doc)
     terminal.json(document)
     text = document.pop("text")
     for name, value in (document | {"tags": ", ".join(document["tags"])}).items():

@@ -1,7 +1,5 @@
 """`noesis status` and `noesis check`."""
 
-from __future__ import annotations
-
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
@@ -18,9 +16,9 @@ if TYPE_CHECKING:
 @command()
 def status(workspace: Workspace, terminal: Terminal) -> None:
     """Show what is fresh, behind or failed."""
-    from noesis_assets.retrieval.status import status_of
+    from noesis_assets.api import Noesis
 
-    found = status_of(workspace)
+    found = Noesis.on(workspace).status()
     sources = [
         asdict(source) | {"fresh": source.fresh, "problems": list(map(problem_json, source.problems))}
         for source in found.sources

@@ -1,7 +1,5 @@
 """`noesis search`."""
 
-from __future__ import annotations
-
 import re
 import textwrap
 from dataclasses import asdict
@@ -12,9 +10,9 @@ import click
 from noesis_assets.cli.terminal import Terminal, one_line
 from noesis_assets.cli.wiring import command, filter_options
 from noesis_assets.domain.paths import is_url
-from noesis_assets.retrieval.hits import MOST_HITS, Hit, Kind, Method
 
 if TYPE_CHECKING:
+    from noesis_assets.retrieval.hits import Hit, Kind, Method
     from noesis_assets.stages.workspace import Workspace
 
 _HARD_WRAP = re.compile(r"(?<=.{59}[^;{}|])\n(?=[^\W\d]|[(\[]|`\w)")
@@ -22,9 +20,7 @@ _HARD_WRAP = re.compile(r"(?<=.{59}[^;{}|])\n(?=[^\W\d]|[(\[]|`\w)")
 
 @command()
 @click.argument("query", nargs=-1, required=True)
-@click.option(
-    "-k", type=click.IntRange(1, MOST_HITS), default=10, metavar="N", help="How many passages; 10 by default."
-)
+@click.option("-k", type=click.IntRange(1), default=10, metavar="N", help="How many passages; 10 by default.")
 @click.option("--by", type=click.Choice(["hybrid", "keyword", "vector"]), default="hybrid", show_default=True)
 @click.option("--kind", type=click.Choice(["chunk", "summary"]), default="chunk", show_default=True)
 @filter_options
@@ -38,14 +34,14 @@ def search(
     **filters: tuple[str, ...],
 ) -> None:
     """Find the passages or summaries that best match a query."""
+    from noesis_assets.api import Noesis
     from noesis_assets.live.handoff import hand_over
     from noesis_assets.retrieval.filters import Filters
+    from noesis_assets.retrieval.hits import place_of
 
-    arguments = " ".join(query), k, by, Filters(**filters), kind
-    if (results := hand_over(workspace, "search", *arguments)) is None:
-        from noesis_assets.retrieval.search import search
-
-        results = search(workspace, *arguments)
+    text, chosen = " ".join(query), Filters(**filters)
+    results = hand_over(workspace, "search", text, k, by, chosen, kind)
+    results = results or Noesis.on(workspace).search(text, k, by=by, kind=kind, filters=chosen)
     if results.notice or not results.hits:
         terminal.notice(results.notice or "Nothing matches.")
     terminal.json([asdict(hit) for hit in results.hits])
@@ -59,24 +55,19 @@ def search(
             *(f"#{tag}" for tag in hit.tags),
         ]
         terminal.line(
-            one_line("  ".join([source + _citation(hit), *filter(None, extras)])), "cyan", bold=True
+            one_line(
+                "  ".join(
+                    [
+                        source + place_of(hit.path or hit.source, hit.start_line, None, hit.page),
+                        *filter(None, extras),
+                    ]
+                )
+            ),
+            "cyan",
+            bold=True,
         )
         _excerpt(terminal, hit)
         terminal.line()
-
-
-def _citation(hit: Hit) -> str:
-    from noesis_assets.reading.formats import CONVERTED, PAGE_NAMES, format_of
-
-    kind = format_of(hit.path)
-    if is_url(hit.path):
-        return f"{hit.path}, page {hit.page}" if hit.page else hit.path
-    if hit.start_line is None:
-        return hit.path or hit.source
-    if hit.page and kind in PAGE_NAMES:
-        return f"{hit.path}, {PAGE_NAMES[kind]} {hit.page}"
-    # The lines of a converted file are those of its stored text, which an editor would not find.
-    return hit.path if kind in CONVERTED else f"{hit.path}:{hit.start_line}"
 
 
 def _excerpt(terminal: Terminal, hit: Hit) -> None:

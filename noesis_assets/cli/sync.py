@@ -1,17 +1,12 @@
 """`noesis sync`."""
 
-from __future__ import annotations
-
-import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from noesis_assets.cli.terminal import Terminal, counted, dollars, one_line, problem_json
 from noesis_assets.cli.wiring import command
-from noesis_assets.domain.errors import UsageError
 from noesis_assets.domain.results import MODEL_COUNTS
-from noesis_assets.domain.spending import Caps
 from noesis_assets.syncing.report import CHANGE_COUNTS, SyncReport
 
 if TYPE_CHECKING:
@@ -27,17 +22,14 @@ _CHANGES_SHOWN = 20
 @click.option(
     "--dry-run", is_flag=True, help="Show what would change and what it would cost. Changes nothing."
 )
-@click.option(
-    "--max-llm-calls", "llm_calls", type=click.IntRange(0), metavar="N", help="Stop before more calls."
-)
+@click.option("--max-llm-calls", type=click.IntRange(0), metavar="N", help="Stop before more calls.")
 @click.option(
     "--max-tokens",
-    "tokens",
     type=click.IntRange(0),
     metavar="N",
     help="Stop before more tokens, embeddings' too.",
 )
-@click.option("--max-cost", "usd", type=click.FloatRange(0), metavar="USD", help="Stop before spending more.")
+@click.option("--max-cost", type=click.FloatRange(0), metavar="USD", help="Stop before spending more.")
 def sync(
     workspace: Workspace,
     terminal: Terminal,
@@ -45,27 +37,22 @@ def sync(
     rehash: bool,
     allow_removals: bool,
     dry_run: bool,
-    **given: float | None,
+    **caps: Any,
 ) -> int:
     """Bring sources up to date, all by default.
 
     A path inside a source syncs that part. A new folder is first added as a source.
     """
+    from noesis_assets.api import Noesis
     from noesis_assets.live.handoff import hand_over
     from noesis_assets.stages.sources import cautions_about
-    from noesis_assets.syncing import sync as syncing
     from noesis_assets.syncing.targets import anchored
 
-    caps = Caps(**{name: cap for name, cap in given.items() if cap is not None})
-    if math.isnan(caps.usd):
-        raise UsageError("--max-cost takes a number of dollars.")
-    if caps != Caps() and not dry_run:
-        _refuse_if_up(workspace)
-    is_plain = not (dry_run or rehash) and caps == Caps()
+    is_plain = not (dry_run or rehash) and all(cap is None for cap in caps.values())
     report = hand_over(workspace, "sync", anchored(workspace, targets), allow_removals) if is_plain else None
     if report is None:
-        report = (syncing.dry_run if dry_run else syncing.sync)(
-            workspace, targets, rehash, allow_removals, caps
+        report = Noesis.on(workspace).sync(
+            *targets, rehash=rehash, allow_removals=allow_removals, dry_run=dry_run, **caps
         )
     changes = [{"source": source, "path": path, "change": change} for source, path, change in report.changes]
     terminal.json(
@@ -89,15 +76,6 @@ def sync(
         _list_changes(terminal, report)
     _describe(terminal, report, dry_run)
     return 0 if report.complete else 1
-
-
-def _refuse_if_up(workspace: Workspace) -> None:
-    from noesis_assets.live.up import is_up
-
-    if is_up(workspace.home):
-        raise UsageError(
-            "A cap cannot hold while `noesis up` syncs the same sources: stop it, or use the budget settings."
-        )
 
 
 def _list_changes(terminal: Terminal, report: SyncReport) -> None:

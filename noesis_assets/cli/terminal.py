@@ -56,6 +56,10 @@ class Terminal:
         if not self.as_json:
             click.secho(plain(text), fg=colour, bold=bold or None)
 
+    def piece(self, text: str) -> None:
+        if not self.as_json:
+            click.echo(plain(text), nl=False)
+
     def paragraph(self, text: str, indent: str) -> None:
         """Wrapped to the terminal."""
         width = max(min(shutil.get_terminal_size().columns, 110), len(indent) + 30)
@@ -69,7 +73,7 @@ class Terminal:
         cells = [list(header), *([one_line(cell) for cell in row] for row in rows)]
         widths = [min(60, max(map(len, column))) for column in zip(*cells, strict=True)]
         for index, row in enumerate(cells):
-            self.line("  ".join(map(str.ljust, row, widths)).rstrip(), bold=index == 0)
+            self.line("  ".join(map(str.ljust, row, widths, strict=True)).rstrip(), bold=index == 0)
 
     def problems(self, problems: Sequence[Problem]) -> None:
         """Grouped by cause, with what is behind last, where the eye lands."""

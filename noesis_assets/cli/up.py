@@ -1,7 +1,5 @@
 """`noesis up`."""
 
-from __future__ import annotations
-
 import os
 import signal
 import sys

@@ -1,7 +1,5 @@
 """`noesis gc` and `noesis forget`."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 import click

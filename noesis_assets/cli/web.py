@@ -1,7 +1,5 @@
 """`noesis web`: the review flow from a terminal."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import TYPE_CHECKING, Any
 

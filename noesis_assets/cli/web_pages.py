@@ -1,7 +1,5 @@
 """The `noesis web` commands for pages that are in the index, and the audit trail."""
 
-from __future__ import annotations
-
 from collections import Counter
 from typing import TYPE_CHECKING
 

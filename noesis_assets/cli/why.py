@@ -1,7 +1,5 @@
 """`noesis why`."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 import click

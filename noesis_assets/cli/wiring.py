@@ -75,7 +75,7 @@ def id_options(function: Callable[..., int | None]) -> Callable[..., int | None]
     return function
 
 
-def own_caller(**ids: str) -> "Caller":
+def own_caller(**ids: str) -> Caller:
     """Whoever runs this command."""
     import getpass
 
@@ -85,7 +85,7 @@ def own_caller(**ids: str) -> "Caller":
         raise UsageError(f"--{wrong.removesuffix('_id')} takes up to 200 printable characters.")
     try:
         return Caller(f"user {getpass.getuser()}", **ids)
-    except (KeyError, OSError):  # a container's user may have no name
+    except KeyError, OSError:  # a container's user may have no name
         return Caller(f"user {os.getuid()}", **ids)
 
 

@@ -63,12 +63,12 @@ class Group(BaseModel):
 class ProviderSettings(Group):
     model: str | None = Field(default=None, min_length=1)
     api_base: str | None = Field(default=None, pattern=r"^https?://\S+$")
-    concurrency: PositiveInt = 4
     timeout_seconds: PositiveFloat = 60
     attempts: PositiveInt = 5
 
 
 class EmbeddingSettings(ProviderSettings):
+    concurrency: PositiveInt = 4
     batch_size: PositiveInt = 64
     max_input_tokens: int | None = Field(default=None, ge=16)
     usd_per_million_tokens: NonNegativeFloat | None = None
@@ -80,6 +80,20 @@ class LlmSettings(ProviderSettings):
     max_input_chars: int = Field(default=10_000, ge=2000)
     max_output_tokens: PositiveInt | None = None
     usd_per_million_tokens: tuple[NonNegativeFloat, NonNegativeFloat] | None = None  # input, output
+
+
+class RerankSettings(ProviderSettings):
+    timeout_seconds: PositiveFloat = 10
+    attempts: PositiveInt = 1
+    candidates: int = Field(default=30, ge=1, le=100)
+
+
+class AskSettings(Group):
+    model: str | None = Field(default=None, min_length=1)
+    api_base: str | None = Field(default=None, pattern=r"^https?://\S+$")
+    context_tokens: int = Field(default=3000, ge=200)
+    max_output_tokens: PositiveInt | None = None
+    min_similarity: float = Field(default=0.3, ge=-1, le=1)
 
 
 class SummarySettings(Group):
@@ -170,6 +184,8 @@ class Settings(BaseSettings):
     profiles: dict[Name, EmbeddingSettings] = {}
     embedding_profile: Name = DEFAULT_PROFILE
     llm: LlmSettings = LlmSettings()
+    rerank: RerankSettings = RerankSettings()
+    ask: AskSettings = AskSettings()
     summaries: SummarySettings = SummarySettings()
     budget: BudgetSettings = BudgetSettings()
     chunking: ChunkingSettings = ChunkingSettings()

@@ -25,7 +25,7 @@ class Ignores:
     ] = ()  # the file's name, the length of its folder, rules
     root: str = ""  # the source's root, with a slash, as seen from the highest folder that has a say
 
-    def under(self, name: str, folder: str, content: bytes) -> "Ignores":
+    def under(self, name: str, folder: str, content: bytes) -> Ignores:
         """These rules under those of one more ignore file. Raises OSError if that is not text."""
         text = decode(content)
         if text is None:
@@ -33,7 +33,7 @@ class Ignores:
         rules = GitIgnoreSpec.from_lines(filter(_is_valid, text.split("\n")))
         return Ignores(((name, len(self.root + os.path.join(folder, "")), rules), *self.layers), self.root)
 
-    def entering_folder(self, folder: str, on_disk: Path, names: Collection[str] = IGNORE_FILES) -> "Ignores":
+    def entering_folder(self, folder: str, on_disk: Path, names: Collection[str] = IGNORE_FILES) -> Ignores:
         ignores = self
         for name in IGNORE_FILES:
             if name in names and (on_disk / name).is_file():
@@ -76,6 +76,6 @@ def glob_set(globs: Iterable[str]) -> GitIgnoreSpec:
 def _is_valid(line: str) -> bool:
     try:
         GitIgnoreSpec.from_lines([line], backend="simple")
-    except (ValueError, re.error):
+    except ValueError, re.error:
         return False
     return True

@@ -5,18 +5,17 @@ import posixpath
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from itertools import accumulate
-from typing import Generic, Literal, TypeVar
+from typing import Literal
 
 from noesis_assets.config.source import Source, SyncOptions, is_within
 from noesis_assets.discovery import defaults
 from noesis_assets.discovery.ignores import Ignores, glob_set
 from noesis_assets.discovery.tree import FileStat, Listing, why_unreadable
 
-Entry = TypeVar("Entry")
 Kind = Literal["file", "folder", "submodule", "link or special file", "Noesis's own"]
 
 
-class Walk(ABC, Generic[Entry]):
+class Walk[Entry](ABC):
     def __init__(self, source: Source, options: SyncOptions) -> None:
         self.source = source
         self._include = glob_set(source.settings.include) if source.settings.include else None
@@ -47,7 +46,7 @@ class Walk(ABC, Generic[Entry]):
             path, ignores = self._folders.pop()
             try:
                 self._enter(path, ignores)
-            except (FileNotFoundError, NotADirectoryError):
+            except FileNotFoundError, NotADirectoryError:
                 self._listing.root_missing |= not path
             except OSError as error:
                 self._listing.unreadable[path] = why_unreadable(error)

@@ -6,15 +6,11 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from itertools import islice
-from typing import TypeVar
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def batches(
+def batches[T](
     items: Iterable[T],
     count: int,
     weigh: Callable[[T], int] = lambda item: 0,
@@ -38,7 +34,7 @@ def batches(
         yield batch
 
 
-def in_flight(work: Callable[[T], R], items: Iterable[T], limit: int) -> Iterator[list[tuple[T, R]]]:
+def in_flight[T, R](work: Callable[[T], R], items: Iterable[T], limit: int) -> Iterator[list[tuple[T, R]]]:
     """Runs `work` on `limit` items at a time, and yields those that have finished.
 
     New work starts only when the caller comes back for more. A caller that saves what it is given

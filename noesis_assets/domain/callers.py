@@ -22,7 +22,7 @@ class Caller(NamedTuple):
         """Those that were given."""
         return {name: value for name in REQUEST_IDS if (value := getattr(self, name))}
 
-    def following(self, earlier: "Caller") -> Self:
+    def following(self, earlier: Caller) -> Self:
         """With the earlier request's ids in place of the missing ones."""
         return self._replace(**earlier.ids | self.ids)
 

@@ -38,7 +38,7 @@ class Extract:
         return cls(row["text"], row["title"], sections, row["problem"], row.get("damaged", False))
 
     @classmethod
-    def join(cls, parts: list["Extract"]) -> Self:
+    def join(cls, parts: list[Extract]) -> Self:
         """The parts in order, with a blank line between them and the first title found."""
         parts = [part for part in parts if part.text.strip()]
         sections: list[Section] = []

@@ -43,7 +43,7 @@ class StageResult:
     added_ids: set[str] = field(default_factory=set)
     redone: set[str] = field(default_factory=set)  # the paths for which something was recomputed
 
-    def absorb(self, earlier: "StageResult") -> None:
+    def absorb(self, earlier: StageResult) -> None:
         """Adds the work of an earlier pass. What describes the state stays as this pass found it."""
         self.counts.update({name: count for name, count in earlier.counts.items() if name in _WORK})
         if "unchanged" in self.counts:

@@ -9,5 +9,5 @@ def seconds_asked(header: str) -> float:
         return (
             float(header) if header[:1].isdigit() else parsedate_to_datetime(header).timestamp() - time.time()
         )
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return 0

@@ -11,10 +11,10 @@ class Spend:
     tokens: int = 0
     usd: float = 0.0
 
-    def __add__(self, other: "Spend") -> "Spend":
+    def __add__(self, other: Spend) -> Spend:
         return Spend(self.llm_calls + other.llm_calls, self.tokens + other.tokens, self.usd + other.usd)
 
-    def __neg__(self) -> "Spend":
+    def __neg__(self) -> Spend:
         return Spend(-self.llm_calls, -self.tokens, -self.usd)
 
 
@@ -46,3 +46,8 @@ def most_tokens(text: str) -> int:
     """No tokenizer makes more than a token of a byte. The rest covers marks and chat templates."""
     size = len(text.encode())
     return size + size // 32 + 16
+
+
+def likely_tokens(text: str) -> int:
+    """A little more than most tokenizers make of English, and about right for code and other scripts."""
+    return len(text.encode(errors="replace")) * 2 // 7 + 1

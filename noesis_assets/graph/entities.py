@@ -3,12 +3,9 @@
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 from noesis_assets.parsing.languages import Language
 from noesis_assets.parsing.outline import FILE, Declaration
-
-T = TypeVar("T")
 
 
 @dataclass(eq=False, slots=True)
@@ -17,7 +14,7 @@ class Unit:
 
     path: str
     language: Language
-    entities: list["Entity"] = field(default_factory=list)  # one for each of its declarations
+    entities: list[Entity] = field(default_factory=list)  # one for each of its declarations
 
     @property
     def folder(self) -> str:
@@ -31,20 +28,20 @@ class Entity:
     unit: Unit
     index: int
     declared: Declaration
-    parent: "Entity | None"  # the scope that it belongs to
-    members: dict[str, list["Entity"]] | None = None
-    declarations: tuple["Entity", ...] = ()  # elsewhere, and merged into this one
+    parent: Entity | None  # the scope that it belongs to
+    members: dict[str, list[Entity]] | None = None
+    declarations: tuple[Entity, ...] = ()  # elsewhere, and merged into this one
 
-    def add(self, member: "Entity") -> None:
+    def add(self, member: Entity) -> None:
         if self.members is None:
             self.members = {}
         self.members.setdefault(member.name, []).append(member)
         member.parent = self
 
-    def named(self, name: str) -> list["Entity"]:
+    def named(self, name: str) -> list[Entity]:
         return self.members.get(name, []) if self.members else []
 
-    def outwards(self) -> Iterator["Entity"]:
+    def outwards(self) -> Iterator[Entity]:
         """Itself, then each scope around it."""
         scope: Entity | None = self
         while scope:
@@ -56,7 +53,7 @@ def root_scope(unit: Unit) -> Entity:
     return Entity(FILE, "", unit, 0, Declaration(FILE, "", 0), None, {})
 
 
-def nearest(path: str, candidates: Iterable[tuple[str, T]]) -> list[T]:
+def nearest[T](path: str, candidates: Iterable[tuple[str, T]]) -> list[T]:
     """Those whose paths share the most folders with `path`. The file itself is the nearest of all."""
     parts = path.split("/")
     scored = [(len(os.path.commonprefix([parts, other.split("/")])), found) for other, found in candidates]  # noqa: RUF071

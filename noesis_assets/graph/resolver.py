@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from functools import lru_cache
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from noesis_assets.graph.entities import Entity, Unit, nearest
 from noesis_assets.graph.modules import Modules
@@ -23,8 +23,6 @@ from noesis_assets.parsing.outline import (
     WILDCARD,
 )
 
-T = TypeVar("T")
-
 _IMPLICIT_THIS = (Family.C, Family.JAVA)
 _OVERLOADS = (Family.C, Family.JAVA)
 _ITEM_GETTERS = {"get", "at", "front", "back", "top", "value"}
@@ -35,7 +33,7 @@ _DEEPEST = 40  # aliases, bases and wildcards followed for one name
 class Container(NamedTuple):
     """A template from outside the source, such as a vector or a smart pointer, around a class of ours."""
 
-    item: "Found"
+    item: Found
 
 
 Found = list[Any]  # entities, or one container; several only for overloads and rivals

@@ -62,7 +62,7 @@ class FileEvents:
             return files
         try:
             events = self._notify.watch(0, step_ms, 1 if files else timeout_ms, self._stop)
-        except (OSError, WatchfilesRustInternalError):
+        except OSError, WatchfilesRustInternalError:
             return None
         return files if isinstance(events, str) else files | {file for _, file in events}
 

@@ -47,7 +47,7 @@ class Follower:
                 pickle.dump((self._home, tenant, source, earlier, tags), process.stdin)
                 process.stdin.flush()
                 outcome: list[Problem] | NoesisError = pickle.load(process.stdout)
-            except (EOFError, OSError, pickle.UnpicklingError):
+            except EOFError, OSError, pickle.UnpicklingError:
                 process.kill()
                 process.wait()
                 outcome = NoesisError("its Dagster run was cut short")

@@ -49,7 +49,7 @@ def hand_over(workspace: Workspace, task: str, *arguments: object) -> Any:
                 prove(connection, bytes.fromhex(secret))
             connection.send((workspace.tenant, terms_of(workspace, installation()), task, arguments))
             kind, value = _follow(connection, workspace)
-    except (OSError, EOFError, ValueError, AuthenticationError):
+    except OSError, EOFError, ValueError, AuthenticationError:
         return None
     if kind == FAILED:
         raise value

@@ -4,12 +4,9 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
-from typing import Generic, TypeVar
-
-T = TypeVar("T")
 
 
-class Lane(Generic[T]):
+class Lane[T]:
     """`mark` is held from when work arrives until none is left. `work` must not raise."""
 
     def __init__(

@@ -5,7 +5,6 @@ import time
 import traceback
 from collections.abc import Callable
 from functools import partial
-from typing import TypeVar
 
 from noesis_assets.config.source import Source
 from noesis_assets.domain.errors import NoesisError
@@ -18,7 +17,6 @@ from noesis_assets.resources.store.activity import working_on
 from noesis_assets.resources.store.sql import all_of, equals, under
 from noesis_assets.stages.workspace import Workspace
 
-T = TypeVar("T")
 Tell = Callable[[str], None]
 
 # How long things must be quiet, and the longest wait for that, in seconds.
@@ -52,7 +50,7 @@ class LiveSource:
         self._texts = self._lane(self._publish_vectors)
         self.unrecorded = self._lane(self._record)
 
-    def _lane(self, work: Callable[[list[T]], None]) -> Lane[T]:
+    def _lane[T](self, work: Callable[[list[T]], None]) -> Lane[T]:
         def guarded(items: list[T]) -> None:
             try:
                 if self._is_current():

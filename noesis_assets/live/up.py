@@ -59,14 +59,14 @@ class Service:
         stack.enter_context(closing(Desk(home, lambda: self._watcher)))
         return f"{self.url}/#key={self._serve().sign_in_key(tenant)}"
 
-    def _serve(self) -> "Backend":
+    def _serve(self) -> Backend:
         from noesis_assets.live.publisher import Publisher
         from noesis_assets.resources.converter.pool import Converter
         from noesis_assets.server.app import serving
         from noesis_assets.server.backend import Backend
         from noesis_assets.web.coordinator import Coordinator
 
-        def workspace(tenant: str) -> "Workspace":
+        def workspace(tenant: str) -> Workspace:
             return self._watcher.workspace(tenant)
 
         stack = self._stack

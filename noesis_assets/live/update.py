@@ -51,7 +51,7 @@ class Update:
         self.results = merged([done, self.results])
         return self
 
-    def publish_vectors(self, *later: "Update") -> Self:
+    def publish_vectors(self, *later: Update) -> Self:
         """Also takes over the `later` updates, whose text has been published."""
         updates: list[Update] = [self, *later]
         parts = [update._documents for update in updates]

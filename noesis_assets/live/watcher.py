@@ -2,18 +2,16 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from noesis_assets.config.home import Home
 from noesis_assets.config.settings import DEFAULT_TENANT
-from noesis_assets.domain.errors import ModelError
 from noesis_assets.domain.progress import Advance, Stopped
 from noesis_assets.domain.states import Mode
 from noesis_assets.live.events import FileEvents
 from noesis_assets.live.follower import Follower
 from noesis_assets.live.places import Places
 from noesis_assets.live.source import LiveSource, Tell
-from noesis_assets.resources.embedder.local import LocalEmbedder
 from noesis_assets.stages.versions import code_versions
 from noesis_assets.stages.workspace import Workspace, workspaces_of
 from noesis_assets.syncing.vetting import vet_models
@@ -22,7 +20,7 @@ from noesis_assets.syncing.vetting import vet_models
 class Watcher:
     """It begins by bringing each source up to date. What gives no events is left to its sensor."""
 
-    def __init__(self, home: Home, follower: Follower, tell: Tell, before: "Watcher | None" = None) -> None:
+    def __init__(self, home: Home, follower: Follower, tell: Tell, before: Watcher | None = None) -> None:
         self._home = home
         self._closed = threading.Event()
         self._is_outdated = False
@@ -85,8 +83,4 @@ def _warm_up(workspace: Workspace, first: Workspace) -> None:
     sources = list(workspace.sources.values())
     vet_models(workspace, sources)
     if any(source.settings.mode is Mode.RAG for source in sources):
-        with suppress(ModelError):  # the embeddings stage reports it
-            embedder = workspace.embedder(workspace.model_to_write())
-            embedder.count_tokens(["warm"])
-            if isinstance(embedder, LocalEmbedder):
-                embedder.load_for_single_texts()
+        workspace.warm_up(workspace.model_to_write())

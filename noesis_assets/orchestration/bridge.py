@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 import dagster as dg
 from pydantic import Field
@@ -14,8 +13,6 @@ from noesis_assets.domain.errors import NoesisError
 from noesis_assets.domain.results import Problem, StageResult
 from noesis_assets.resources.store.activity import working_on
 from noesis_assets.stages.workspace import Workspace
-
-T = TypeVar("T")
 
 
 class RunOptions(dg.ConfigurableResource[None]):
@@ -43,7 +40,7 @@ class Bridge:
     findings: dict[str, list[Problem]] = field(default_factory=dict)
     error: BaseException | None = None
 
-    def call(self, partition: str, work: Callable[[Workspace, Source], T]) -> T:
+    def call[T](self, partition: str, work: Callable[[Workspace, Source], T]) -> T:
         if self.workspace and self.error:  # a command stops at its first error
             raise dg.Failure("An earlier step failed.")
         tenant, _, source = partition.partition("/")

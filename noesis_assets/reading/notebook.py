@@ -15,7 +15,7 @@ def read_notebook(raw: str) -> Extract:
     try:
         cells = [(cell["cell_type"], cell["source"]) for cell in json.loads(raw)["cells"]]
         return Extract.join(list(_read_cells(raw, cells)))
-    except (ValueError, KeyError, TypeError, RecursionError, StopIteration, RuntimeError):
+    except ValueError, KeyError, TypeError, RecursionError, StopIteration, RuntimeError:
         return Extract(problem="corrupt: not a Jupyter notebook of format 4", damaged=True)
 
 

@@ -22,7 +22,7 @@ def export(workspace: Workspace, folder: Path, filters: Filters) -> int:
     listed = list_documents(workspace, filters)
     try:
         documents.mkdir(parents=True, exist_ok=True)
-    except (FileExistsError, NotADirectoryError):
+    except FileExistsError, NotADirectoryError:
         raise UsageError(f"{folder} is not a folder that an export can go into.") from None
     outdated = earlier - {row["doc_id"] for row in listed}
     for old in documents.iterdir():

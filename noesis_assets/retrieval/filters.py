@@ -1,6 +1,7 @@
 """Narrowing a search or a listing. Filters apply before ranking."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from noesis_assets.domain.callers import REQUEST_IDS
@@ -14,13 +15,17 @@ _GLOB_PARTS = re.compile(r"\*\*/|\*+|\?|\[!?[^\]\[\\&~]+\]|.", re.S)
 class Filters:
     """A document must match every kind of filter, and every tag."""
 
-    sources: tuple[str, ...] = ()
-    paths: tuple[str, ...] = ()  # globs
-    tags: tuple[str, ...] = ()
-    collections: tuple[str, ...] = ()
-    cases: tuple[str, ...] = ()
-    workflows: tuple[str, ...] = ()
-    traces: tuple[str, ...] = ()
+    sources: Sequence[str] = ()
+    paths: Sequence[str] = ()  # globs
+    tags: Sequence[str] = ()
+    collections: Sequence[str] = ()
+    cases: Sequence[str] = ()
+    workflows: Sequence[str] = ()
+    traces: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        for name, given in list(vars(self).items()):  # one value may come without its list
+            object.__setattr__(self, name, (given,) if isinstance(given, str) else tuple(given))
 
     def where(self, workspace: Workspace) -> str | None:
         """A filter for the `documents` and `chunks` tables alike."""

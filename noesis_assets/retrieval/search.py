@@ -1,27 +1,36 @@
 """Keyword, vector and hybrid search over the chunks or the summaries."""
 
-from functools import partial
-from typing import Any
+import math
+from functools import cached_property
+from itertools import pairwise
 
-from lancedb.query import MatchQuery
+import numpy as np
 
 from noesis_assets.domain.errors import ModelError, UsageError
-from noesis_assets.resources.store.search_table import ModelRecord, Vector, model_of
-from noesis_assets.resources.store.table import Row
+from noesis_assets.resources.store.search_table import Vector
+from noesis_assets.resources.store.sql import all_of, one_of
+from noesis_assets.resources.store.store import Store
+from noesis_assets.resources.store.table import Row, Table
+from noesis_assets.resources.store.version import Version
+from noesis_assets.retrieval import ranking
+from noesis_assets.retrieval.candidates import Gathering
 from noesis_assets.retrieval.filters import Filters
-from noesis_assets.retrieval.hits import Hit, Kind, Method, Results
-from noesis_assets.retrieval.keywords import keywords_of
+from noesis_assets.retrieval.hits import MOST_HITS, Hit, Kind, Method, Results
+from noesis_assets.retrieval.query import Query
+from noesis_assets.retrieval.reranking import reranked
+from noesis_assets.retrieval.variety import set_repeats_aside
 from noesis_assets.stages.commits import commits_of
-from noesis_assets.stages.labels import NO_LABELS, labels_of
 from noesis_assets.stages.workspace import Workspace
+from noesis_assets.summaries.nodes import FOLDER, TREE_LEVELS
 
 _SHARED = ["doc_id", "source", "path", "text", "start_line", "end_line", "fingerprint"]
 _COLUMNS = {
     "chunk": ["chunk_id", *_SHARED, "page", "heading"],
     "summary": ["summary_id", *_SHARED, "kind", "name", "writer", "stale"],
 }
-_CANDIDATES = 50  # from each side, at the least, before they are fused
-_VECTOR_WEIGHT = 0.6
+_HIT_FIELDS = [*_SHARED[:-1], "score", "similarity", "chunk_id", "page", "writer", "stale"]
+_DEPTH = 50  # candidates from each side, at the least
+_ROUNDS = 3
 _NO_FILTERS = Filters()
 
 
@@ -34,85 +43,133 @@ def search(
     kind: Kind = "chunk",
 ) -> Results:
     """Hybrid search falls back on keywords when the model cannot embed the query, and says so."""
-    query = query.encode(errors="replace").decode().strip()
-    if not query:
-        raise UsageError("The query is empty.")
-    if not workspace.layout.exists() or not workspace.store.chunks.count():
+    asked = Query(query)
+    if not 1 <= k <= MOST_HITS or by not in ("hybrid", "keyword", "vector") or kind not in _COLUMNS:
+        raise UsageError(
+            f"k is from 1 to {MOST_HITS:,}; by is hybrid, keyword or vector; kind is chunk or summary."
+        )
+    if not workspace.layout.exists() or not workspace.store.chunks.remembered(Version).rows:
         return Results(notice="The index is empty: run `noesis sync FOLDER`.")
     store = workspace.store
-    if kind == "summary" and not store.summaries.count():
+    table = store.chunks if kind == "chunk" else store.summaries
+    if not table.remembered(Version).rows:
         return Results(
             notice="There are no summaries: see that summaries.enabled is true, and run `noesis sync`."
         )
-    run = partial(_search_version, workspace, query, k, by, filters.where(workspace), _COLUMNS[kind])
-    scored, notice = (store.chunks if kind == "chunk" else store.summaries).read_one_version(run)
-    rows = [row for row, _ in scored]
-    labels = labels_of(store, {row["doc_id"] for row in rows})
-    hits = [
+    where = filters.where(workspace)
+    rows, notice = table.read(
+        lambda _: _Search(workspace, table.remembered(Version), asked, by, kind).run(k, where)
+    )
+    return Results(_as_hits(store, rows, kind), notice)
+
+
+def top_summaries(workspace: Workspace, filters: Filters, k: int) -> list[Hit]:
+    """Those of the sources, and of what is nearest to their roots."""
+    summaries, where = (
+        workspace.store.summaries,
+        all_of(filters.where(workspace), one_of("kind", TREE_LEVELS)),
+    )
+    rows = summaries.rows(["summary_id", "path", "kind"], where)
+    rows.sort(key=lambda row: (bool(row["path"]), row["path"].count("/"), row["kind"] != FOLDER, row["path"]))
+    order = [row["summary_id"] for row in rows[:k]]
+    found = sorted(summaries.get(order, _COLUMNS["summary"]), key=lambda row: order.index(row["summary_id"]))
+    return _as_hits(workspace.store, [row | {"score": 0.0, "exactness": 0} for row in found], "summary")
+
+
+def _as_hits(store: Store, rows: list[Row], kind: Kind) -> list[Hit]:
+    tags = store.labels.remembered(_tags)
+    return [
         Hit(
             kind,
-            **{name: row[name] for name in ("doc_id", "source", "path", "text", "start_line", "end_line")},
-            **{name: row[name] for name in ("chunk_id", "page", "writer", "stale") if name in row},
-            score=score,
-            tags=labels.get(row["doc_id"], NO_LABELS).tags,
+            **{name: row[name] for name in _HIT_FIELDS if name in row},
+            tags=tags.get(row["doc_id"], ()),
             commit=commit,
             heading=row.get("heading", row.get("name")) or "",
             level=row.get("kind"),
+            exact=row["exactness"] > 0,
         )
-        for (row, score), commit in zip(scored, commits_of(store, rows), strict=True)
+        for row, commit in zip(rows, commits_of(store, rows), strict=True)
     ]
-    return Results(hits, notice)
 
 
-def _search_version(
-    workspace: Workspace, query: str, k: int, by: Method, where: str | None, columns: list[str], table: Any
-) -> tuple[list[tuple[Row, float]], str]:
-    """The model and both rankings come from one version, so no update can come between them."""
+def _tags(labels: Table) -> dict[str, tuple[str, ...]]:
+    return {row["doc_id"]: tuple(row["tags"] or ()) for row in labels.rows(["doc_id", "tags"])}
 
-    def ranked(builder: Any, score: str) -> list[Row]:
-        builder = builder.select([*columns, score]).limit(max(k, _CANDIDATES) if by == "hybrid" else k)
-        return list((builder.where(where, prefilter=True) if where else builder).to_list())
 
-    by_vector, by_keyword, notice = [], [], ""
-    if by != "keyword":
-        try:
-            vector = _embed_query(workspace, query, model_of(table))
-        except ModelError as error:
-            if by == "vector":
-                raise
-            notice = f"Searched by keywords only. {error}"
+class _Search:
+    """The model and all rankings come from one version, so no update can come between them."""
+
+    def __init__(self, workspace: Workspace, version: Version, query: Query, by: Method, kind: Kind) -> None:
+        self._workspace, self._version, self._query, self._by, self._kind = (
+            workspace,
+            version,
+            query,
+            by,
+            kind,
+        )
+        self._notice = ""
+
+    def run(self, k: int, where: str | None) -> tuple[list[Row], str]:
+        rerank = self._workspace.settings.rerank
+        wanted = max(k, rerank.candidates) if rerank.model and self._by == "hybrid" else k
+        kept: list[Row] = []
+        repeats: list[Row] = []
+        for _ in range(_ROUNDS):  # the candidates themselves may be little but repeats
+            ranked = self._ranked(max(_DEPTH, 2 * wanted), where)
+            new, again = set_repeats_aside(ranked, wanted - len(kept))
+            kept, repeats = kept + new, repeats + again
+            if len(kept) == wanted or len(ranked) < _DEPTH or not again:
+                break
+            where = all_of(where, f"NOT {one_of('doc_id', {row['doc_id'] for row in ranked})}")
+        if rerank.model and self._by == "hybrid" and kept:
+            try:
+                kept = reranked(self._workspace, self._query, kept)
+            except ModelError as error:
+                self._notice = f"{self._notice} The hits were not reranked. {error}".strip()
+        rows = [*kept, *repeats][:k]
+        for above, row in pairwise(rows):
+            row["score"] = min(row["score"], above["score"])
+        return rows, self._notice
+
+    def _ranked(self, depth: int, where: str | None) -> list[Row]:
+        by, query, store = self._by, self._query, self._workspace.store
+        gathering = Gathering(self._version, None if by == "vector" else query, depth, where)
+        summaries = store.summaries.remembered(Version) if (by, self._kind) == ("hybrid", "chunk") else None
+        found = gathering.finish(_COLUMNS[self._kind], self._vector, summaries)
+        if not found.rows:
+            return []
+        if by == "hybrid":
+            scores = ranking.hybrid_scores(found, query, ranking.WEIGHTS)
         else:
-            nearest = table.search(vector, vector_column_name="vector").distance_type("cosine")
-            by_vector = [(row, 1 - row["_distance"]) for row in ranked(nearest, "_distance")]
-    if by != "vector":
-        by_keyword = [
-            (row, row["_score"])
-            for row in ranked(table.search(MatchQuery(keywords_of(query), "text")), "_score")
-        ]
-    scored = _fuse(by_vector, by_keyword, columns[0]) if by == "hybrid" else by_vector or by_keyword
-    scored.sort(key=lambda hit: (-hit[1], hit[0]["source"], hit[0]["path"], hit[0]["start_line"] or 0))
-    return scored[:k], notice
+            scores = found.similarity if by == "vector" else found.keyword
+        exactness = np.array([0 if by == "vector" else query.exactness(row) for row in found.rows])
+        scores = scores + exactness * (np.ptp(scores) + 1)
+        for row, score, similarity, exact in zip(
+            found.rows, scores.tolist(), found.similarity.tolist(), exactness.tolist(), strict=True
+        ):
+            row.update(
+                score=score, similarity=None if math.isnan(similarity) else similarity, exactness=exact
+            )
+        return sorted(
+            found.rows, key=lambda row: (-row["score"], row["source"], row["path"], row["start_line"] or 0)
+        )
 
+    @cached_property
+    def _vector(self) -> Vector | None:
+        try:
+            return None if self._by == "keyword" else self._embed()
+        except ModelError as error:
+            if self._by == "vector":
+                raise
+            self._notice = f"Searched by keywords only. {error}"
+            return None
 
-def _embed_query(workspace: Workspace, query: str, model: ModelRecord | None) -> Vector:
-    if model is None:
-        raise ModelError("The index has no vectors yet.")
-    vector: Vector = workspace.embedder(model.name, patient=False).embed([query]).vectors[0]
-    if len(vector) != model.width:
-        raise ModelError(f"{model.name} now gives vectors of width {len(vector)}, not {model.width}.")
-    return vector
-
-
-def _fuse(
-    by_vector: list[tuple[Row, float]], by_keyword: list[tuple[Row, float]], key: str
-) -> list[tuple[Row, float]]:
-    """Adds the two scores, each scaled to its side's range. Unlike ranks, that keeps a clear lead clear."""
-    fused: dict[str, tuple[Row, float]] = {}
-    for side, weight in ((by_vector, _VECTOR_WEIGHT), (by_keyword, 1 - _VECTOR_WEIGHT)):
-        best = max((score for _, score in side), default=0)
-        # A chunk that is not among a side's candidates scores below them all; for keywords that may be 0.
-        floor = min(score for _, score in side) if len(side) >= _CANDIDATES else 0
-        for row, score in side:
-            share = weight * ((score - floor) / (best - floor) if best > floor else 1)
-            fused[row[key]] = row, share + fused.get(row[key], (row, 0))[1]
-    return list(fused.values())
+    def _embed(self) -> Vector:
+        if (model := self._version.model) is None:
+            raise ModelError("The index has no vectors yet.")
+        vector: Vector = (
+            self._workspace.embedder(model.name, patient=False).embed([self._query.text]).vectors[0]
+        )
+        if len(vector) != model.width:
+            raise ModelError(f"{model.name} now gives vectors of width {len(vector)}, not {model.width}.")
+        return vector

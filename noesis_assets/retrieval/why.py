@@ -21,7 +21,7 @@ class Recomputed:
     llm_calls: int
     tokens: int
     usd: float
-    led_to: list["Recomputed"] = field(default_factory=list)
+    led_to: list[Recomputed] = field(default_factory=list)
 
     @property
     def description(self) -> str:

@@ -7,6 +7,7 @@ from typing import Annotated
 from fastapi import Depends, HTTPException, Request
 from fastapi.security import HTTPBearer
 
+from noesis_assets.api import Noesis
 from noesis_assets.config.settings import DEFAULT_TENANT
 from noesis_assets.domain.callers import REQUEST_IDS, Caller
 from noesis_assets.domain.errors import Conflict
@@ -44,6 +45,7 @@ class Access:
         self.backend: Backend = request.app.state.backend
         self.key: KeyRecord = request.state.key
         self.workspace = self.backend.workspace(self.key.tenant)
+        self.noesis = Noesis.on(self.workspace)
 
     def caller(self, body: Body | None = None) -> Caller:
         body, tenant = body or Body(), self.key.tenant

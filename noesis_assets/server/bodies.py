@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
 
 from noesis_assets.domain.callers import Label
 from noesis_assets.domain.states import Mode, State
@@ -91,6 +91,19 @@ class Search(Filtered):
     by: Method = "hybrid"
     kind: Kind = "chunk"
     embedding_profile: Label | None = None
+
+
+class Question(Filtered):
+    question: Text
+    stream: bool = Field(
+        default=False, description="Server-sent events: `text` pieces, then `answer` or `error`."
+    )
+    embedding_profile: Label | None = None
+
+    @field_validator(*Filtered.model_fields, mode="before")
+    @classmethod
+    def _one_or_many(cls, given: object) -> object:
+        return [given] if isinstance(given, str) else given
 
 
 class Paged(Strict):

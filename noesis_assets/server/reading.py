@@ -1,15 +1,21 @@
 """The routes that read across documents."""
 
+import json
+from collections.abc import Iterator
+from dataclasses import asdict
+from itertools import chain
 from typing import Annotated
 from urllib.parse import quote
 
 from fastapi import APIRouter, Query, Response
+from fastapi.responses import StreamingResponse
 
+from noesis_assets.answers.answer import Answer
+from noesis_assets.domain.errors import NoesisError
 from noesis_assets.retrieval.hits import Hit
-from noesis_assets.retrieval.search import search
 from noesis_assets.retrieval.summary_tree import summaries_at
 from noesis_assets.server.backend import Accessed
-from noesis_assets.server.bodies import AuditQuery, Search
+from noesis_assets.server.bodies import AuditQuery, Question, Search
 from noesis_assets.server.replies import AuditEvent, Summary, Tenant
 from noesis_assets.stages.audit import audit_trail
 
@@ -20,10 +26,30 @@ router = APIRouter(tags=["Search"])
 def search_index(asked: Annotated[Search, Query()], access: Accessed, response: Response) -> list[Hit]:
     """When a search falls back on keywords, the `Noesis-Notice` header says why, percent-encoded."""
     access.check_profile(asked.embedding_profile)
-    results = search(access.workspace, asked.q, asked.k, asked.by, asked.filters, asked.kind)
+    results = access.noesis.search(asked.q, asked.k, by=asked.by, kind=asked.kind, filters=asked.filters)
     if results.notice:
         response.headers["Noesis-Notice"] = quote(results.notice, safe=" :,`")
     return results.hits
+
+
+@router.post("/ask", response_model=Answer)
+def ask(asked: Question, access: Accessed) -> Answer | Response:
+    """A cited answer. With no LLM set, only the passages."""
+    access.check_profile(asked.embedding_profile)
+    if not asked.stream:
+        return access.noesis.ask(asked.question, filters=asked.filters)
+    parts = access.noesis.ask_in_pieces(asked.question, filters=asked.filters)
+    first = next(parts)  # so that an early failure gets its status
+    return StreamingResponse(_events(chain([first], parts)), media_type="text/event-stream")
+
+
+def _events(parts: Iterator[str | Answer]) -> Iterator[str]:
+    try:
+        for part in parts:
+            name, data = ("text", part) if isinstance(part, str) else ("answer", asdict(part))
+            yield f"event: {name}\ndata: {json.dumps(data)}\n\n"
+    except NoesisError as error:
+        yield f"event: error\ndata: {json.dumps({'detail': str(error)})}\n\n"
 
 
 @router.get("/summaries")

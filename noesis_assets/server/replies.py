@@ -80,7 +80,7 @@ class Summary(BaseModel):
     stale: bool
     start_line: int | None
     end_line: int | None
-    children: list["Summary"]
+    children: list[Summary]
 
 
 class AuditEvent(Traced):

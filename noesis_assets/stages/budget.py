@@ -6,18 +6,26 @@ neither requests in flight, nor other processes, nor a kill can take spending pa
 
 import math
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import UTC, date, datetime
-from typing import TypeVar
 
 from noesis_assets.config.settings import BudgetSettings
 from noesis_assets.domain.errors import ModelError, OverBudget, TimedOut
 from noesis_assets.domain.spending import Caps, Spend
 from noesis_assets.resources.store.ledger import Ledger
 
-T = TypeVar("T")
-
 _RUN_CAPS = {"llm_calls": "--max-llm-calls", "tokens": "--max-tokens", "usd": "--max-cost"}
+
+
+@dataclass
+class Bill:
+    cost: Spend
+    is_begun: bool = False  # a part of the reply has arrived
+
+    def report(self, cost: Spend) -> None:
+        self.cost = cost if cost.tokens else self.cost  # some servers report no usage
 
 
 class Budget:
@@ -37,20 +45,24 @@ class Budget:
     def start_run(self, caps: Caps) -> None:
         self._run_caps, self._spent, self.refused_on = caps, Spend(), None
 
-    def pay(self, most: Spend, request: Callable[[], tuple[T, Spend]]) -> tuple[T, Spend]:
+    def pay[T](self, most: Spend, request: Callable[[], tuple[T, Spend]]) -> tuple[T, Spend]:
         """Makes the request, which returns what it really cost, or raises OverBudget. Thread-safe."""
-        day = self._reserve(most)
-        cost = most
-        try:
+        with self.paying(most) as bill:
             result, reported = request()
-            cost = reported if reported.tokens else most  # some servers report no usage
-            return result, cost
+            bill.report(reported)
+        return result, bill.cost
+
+    @contextmanager
+    def paying(self, most: Spend) -> Iterator[Bill]:
+        day, bill = self._reserve(most), Bill(most)
+        try:
+            yield bill
         except ModelError as error:
-            if not isinstance(error, TimedOut):  # that one may have been answered, and billed
-                cost = Spend(most.llm_calls)
+            if not (isinstance(error, TimedOut) or bill.is_begun):  # those may have been billed
+                bill.cost = Spend(most.llm_calls)
             raise
         finally:
-            self._settle(day, cost + -most)
+            self._settle(day, bill.cost + -most)
 
     def _reserve(self, most: Spend) -> date:
         with self._turn:

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 
 from noesis_assets.chunking.passages import passages, squeeze
+from noesis_assets.chunking.terms import Terms
 from noesis_assets.config.settings import Settings
 from noesis_assets.config.source import Source, SyncOptions
 from noesis_assets.domain.batching import batches
@@ -35,6 +36,7 @@ def chunks_of(document: Row, settings: Settings) -> Iterator[Row]:
     doc_id, mode = document["doc_id"], document["mode"]
     shared = {name: document[name] for name in ("doc_id", "source", "path", "mode")}
     shared["fingerprint"] = _fingerprint(document, settings)
+    terms = Terms(document["path"], document["title"])
     repeats: Counter[str] = Counter()
     is_prose = document["format"] not in LINE_BASED
     for passage in passages(Extract.from_row(document), settings.chunking.max_chars, is_prose):
@@ -42,7 +44,8 @@ def chunks_of(document: Row, settings: Settings) -> Iterator[Row]:
         repeats[text_hash] += 1
         # An unchanged passage keeps its id, and with it its vector.
         chunk_id = digest(doc_id, mode, text_hash, repeats[text_hash])
-        yield {"chunk_id": chunk_id, "text_hash": text_hash, **shared, **passage._asdict()}
+        searched = terms.of(passage.text, passage.heading)
+        yield {"chunk_id": chunk_id, "text_hash": text_hash, "terms": searched, **shared, **passage._asdict()}
 
 
 class ChunkPlan:

@@ -5,19 +5,24 @@ from contextlib import contextmanager
 
 from noesis_assets.resources.store.sql import equals
 from noesis_assets.resources.store.store import Store
-from noesis_assets.resources.store.table import Row
+from noesis_assets.resources.store.table import Row, Table
 from noesis_assets.stages.chunks import content_mark
 from noesis_assets.stages.survey import Survey
 
 
 def indexed_commits(store: Store) -> dict[str, str]:
     """By source."""
-    return {row["source"]: row["commit"] for row in store.commits.rows()}
+    return _by_source(store.commits)
+
+
+def _by_source(commits: Table) -> dict[str, str]:
+    return {row["source"]: row["commit"] for row in commits.rows()}
 
 
 def commits_of(store: Store, hits: list[Row]) -> list[str | None]:
     """For each chunk or summary, its source's commit, unless a sync has yet to bring it there."""
-    commits = indexed_commits(store)
+    if not (commits := store.commits.remembered(_by_source)):
+        return [None] * len(hits)
     ids = {hit["doc_id"] for hit in hits if hit["source"] in commits}
     columns = ["doc_id", "path", "content_hash"]
     listed = {tuple(row.values()) for row in store.manifest.get(ids, columns)}

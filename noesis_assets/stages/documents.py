@@ -44,7 +44,7 @@ class DocumentPlan:
         self._labels = {doc_id: Labels.from_row(row) for doc_id, row in labelled.items()}
         self.placement = Placements(workspace, source, labelled).of
         manifest = store.manifest.arrow(File._fields, here)
-        self.files = list(map(File, *(manifest[name].to_pylist() for name in File._fields)))
+        self.files = list(map(File, *(manifest[name].to_pylist() for name in File._fields), strict=True))
         self.rows = {row["doc_id"]: row for row in store.documents.rows(_HEAD, here)}
         self.orphans = self.rows.keys() - {file.doc_id for file in self.files}
 
@@ -76,7 +76,9 @@ def document_row(place: Row, file: File, extract: Extract, extractor: Extractor)
             "chars": len(extract.text),
             "state": State.FAILED if extract.problem and not extract.text else State.INGESTING,
             "fingerprint": extractor.fingerprint(file, bool(extract.problem)),
-            "text_hash": digest(kind, content["sections"], extract.text) if extract.text.strip() else "",
+            "text_hash": digest(kind, extract.title, content["sections"], extract.text)
+            if extract.text.strip()
+            else "",
         }
     )
 

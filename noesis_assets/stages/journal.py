@@ -31,7 +31,7 @@ def part_of(owner: str, kind: str) -> str:
 
 
 class Journal:
-    def __init__(self, store: "Store", source: str) -> None:
+    def __init__(self, store: Store, source: str) -> None:
         self._table = store.journal
         self._source = source
         self._rows: list[dict[str, object]] = []

@@ -9,13 +9,12 @@ from noesis_assets.domain.errors import InputRejected, ModelError, OverBudget, W
 from noesis_assets.domain.hashing import digest
 from noesis_assets.domain.progress import Advance
 from noesis_assets.domain.results import StageResult
-from noesis_assets.domain.spending import Spend, most_tokens, spend
-from noesis_assets.resources.llm import Reply
+from noesis_assets.domain.spending import Spend, spend
+from noesis_assets.resources.llm import Reply, most_spend
 from noesis_assets.stages.versions import PROMPTS
 from noesis_assets.stages.workspace import Workspace
 
 _MOST_FAILURES = 8  # with no success between them, the fault is not in the prompts
-_TEMPLATE_TOKENS = 100  # some servers put a system prompt of their own in front
 
 
 class Answer(NamedTuple):
@@ -77,7 +76,7 @@ class LlmCalls:
             reply = llm.write(prompt)
             return reply, spend(llm.price, reply.input_tokens, reply.output_tokens, llm_calls=1)
 
-        most = spend(llm.price, most_tokens(prompt) + _TEMPLATE_TOKENS, llm.max_output_tokens, llm_calls=1)
+        most = most_spend(llm, prompt)
         try:
             reply, cost = self._workspace.budget.pay(most, request)
         except InputRejected as error:

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from noesis_assets.stages.workspace import Workspace
 
 
-def expected_writer(workspace: "Workspace") -> str:
+def expected_writer(workspace: Workspace) -> str:
     """The one that is set, else the one that the summaries were written by."""
     if chosen := workspace.chosen_llm:
         return chosen
@@ -18,7 +18,7 @@ def expected_writer(workspace: "Workspace") -> str:
     return min(writers - {EXTRACTIVE}, default=EXTRACTIVE)
 
 
-def writer_to_use(workspace: "Workspace") -> str:
+def writer_to_use(workspace: Workspace) -> str:
     if not workspace.settings.summaries.enabled:
         return EXTRACTIVE
     writer = expected_writer(workspace)
@@ -30,7 +30,7 @@ def writer_to_use(workspace: "Workspace") -> str:
     return writer
 
 
-def endpoint_of(workspace: "Workspace", model: str) -> str | None:
+def endpoint_of(workspace: Workspace, model: str) -> str | None:
     if workspace.settings.llm.api_base or not workspace.layout.exists():
         return workspace.settings.llm.api_base
     recorded = min(workspace.store.endpoints.values("api_base", equals("model", model)), default=None)
@@ -39,7 +39,7 @@ def endpoint_of(workspace: "Workspace", model: str) -> str | None:
     return recorded
 
 
-def note_endpoint(workspace: "Workspace", model: str) -> None:
+def note_endpoint(workspace: Workspace, model: str) -> None:
     if api_base := workspace.settings.llm.api_base:
         row = {"model": model, "api_base": recordable(api_base)}
         if list(workspace.store.endpoints.get([model])) != [row]:

@@ -41,7 +41,9 @@ class SummaryInputs:
             Edge._fields, f"{self._here} AND {one_of('kind', (CALLS, CONTAINS, INHERITS))}"
         )
         return symbol_nodes(
-            self._symbols, map(Edge, *(column.to_pylist() for column in found.columns)), self._analyses
+            self._symbols,
+            map(Edge, *(column.to_pylist() for column in found.columns), strict=True),
+            self._analyses,
         )
 
     def tree_waves(self) -> list[list[Node]]:

@@ -1,6 +1,7 @@
 """One tenant of one home, with its resources. Each is opened, and imported, on first use."""
 
 import os
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
@@ -17,7 +18,7 @@ from noesis_assets.config.settings import (
 from noesis_assets.config.source import Source
 from noesis_assets.discovery.folder import FolderTree
 from noesis_assets.discovery.tree import Tree
-from noesis_assets.domain.errors import UsageError, WrongModel
+from noesis_assets.domain.errors import ModelError, UsageError, WrongModel
 from noesis_assets.domain.progress import Progress, no_progress
 from noesis_assets.resources.converter.pool import PARSER_COMMAND, PARSERS, Converter
 from noesis_assets.resources.store.layout import StoreLayout
@@ -37,8 +38,8 @@ class Workspace:
         home: Home,
         tenant: str | None = None,
         progress: Progress = no_progress,
-        embedder: "Embedder | None" = None,
-        llm: "Llm | None" = None,
+        embedder: Embedder | None = None,
+        llm: Llm | None = None,
         converter: Converter | None = None,
     ) -> None:
         """A `converter` that is lent stays open."""
@@ -79,7 +80,7 @@ class Workspace:
             tree.close()
 
     @cached_property
-    def store(self) -> "Store":
+    def store(self) -> Store:
         """Creates the store if there is none: what only reads asks `layout.exists()` first."""
         from noesis_assets.resources.store.store import Store
 
@@ -89,17 +90,17 @@ class Workspace:
         return Store(self.layout)
 
     @cached_property
-    def budget(self) -> "Budget":
+    def budget(self) -> Budget:
         from noesis_assets.resources.store.ledger import Ledger
         from noesis_assets.stages.budget import Budget
 
         return Budget(Ledger(self.layout.ledger), self.settings.budget)
 
-    def borrow_models(self, warm: "Workspace") -> None:
+    def borrow_models(self, warm: Workspace) -> None:
         """Shares the models that another workspace has loaded."""
         self._embedders, self.own_embedder, self.own_llm = warm._embedders, warm.own_embedder, warm.own_llm
 
-    def require_index(self) -> "Store":
+    def require_index(self) -> Store:
         if not self.layout.exists():
             raise UsageError(f"Nothing is indexed in {self.home.root} yet: run `noesis sync FOLDER`.")
         return self.store
@@ -173,7 +174,7 @@ class Workspace:
             raise WrongModel(f"This index reaches {model} at an address of its own: set embedding.api_base.")
         return recorded.api_base or None
 
-    def embedder(self, model: str, patient: bool = True) -> "Embedder":
+    def embedder(self, model: str, patient: bool = True) -> Embedder:
         """One that is not `patient` gives up quickly, so that a search can go on by keywords."""
         if self.own_embedder and self.own_embedder.name == model:
             return self.own_embedder
@@ -184,11 +185,20 @@ class Workspace:
             self._embedders[key] = self._new_embedder(model, patient)
         return self._embedders[key]
 
+    def warm_up(self, model: str) -> None:
+        from noesis_assets.resources.embedder.local import LocalEmbedder
+
+        with suppress(ModelError):  # whatever needs the model reports that
+            embedder = self.embedder(model)
+            embedder.count_tokens(["warm"])
+            if isinstance(embedder, LocalEmbedder):
+                embedder.load_for_single_texts()
+
     @property
     def chosen_llm(self) -> str | None:
         return self.own_llm.name if self.own_llm else self.settings.llm.model
 
-    def llm(self, model: str) -> "Llm":
+    def llm(self, model: str) -> Llm:
         from noesis_assets.resources.llm import RemoteLlm
         from noesis_assets.stages.llm_choice import endpoint_of
 
@@ -197,7 +207,7 @@ class Workspace:
             self._llms[model] = self.own_llm or RemoteLlm(model, settings)
         return self._llms[model]
 
-    def _new_embedder(self, model: str, patient: bool) -> "Embedder":
+    def _new_embedder(self, model: str, patient: bool) -> Embedder:
         from noesis_assets.resources.embedder.local import LocalEmbedder
         from noesis_assets.resources.embedder.remote import RemoteEmbedder
 

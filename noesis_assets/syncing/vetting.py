@@ -33,6 +33,18 @@ def vet_models(workspace: Workspace, sources: list[Source]) -> None:
         pass  # keyword search needs no model, and the embeddings stage reports this
 
 
+def vet_caps(workspace: Workspace, caps: Caps, dry_run: bool) -> None:
+    if not all(cap >= 0 for cap in caps):
+        raise UsageError("A cap, such as --max-cost, takes a number that is not negative.")
+    if caps != Caps() and not dry_run:
+        from noesis_assets.live.up import is_up
+
+        if is_up(workspace.home):
+            raise UsageError(
+                "A cap cannot hold while `noesis up` syncs the same sources: stop it, or set a budget."
+            )
+
+
 def vet_prices(workspace: Workspace, caps: Caps) -> None:
     if caps.usd == math.inf:
         return

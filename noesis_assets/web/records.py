@@ -6,15 +6,12 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from typing import Generic, TypeVar
 
 from pydantic import BaseModel
 
 from noesis_assets.domain.errors import Expired, NotFound
 from noesis_assets.resources.store.layout import StoreLayout
 from noesis_assets.resources.store.shelf import Shelf
-
-T = TypeVar("T", bound=BaseModel)
 
 REVIEWS, PREVIEWS, TASKS = "reviews", "previews", "tasks"
 ID = re.compile(r"[0-9a-f]{32}")
@@ -37,7 +34,7 @@ def _has_expired(name: str) -> bool:
     return expiry_of(name) <= datetime.now(UTC)
 
 
-class Records(Generic[T]):
+class Records[T: BaseModel]:
     def __init__(self, layout: StoreLayout, kind: str, model: type[T], noun: str) -> None:
         self._layout = layout
         self._shelf = Shelf(layout.web / kind)

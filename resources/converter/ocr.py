@@ -17,7 +17,7 @@ def has_ocr() -> bool:
     return shutil.which("tesseract") is not None
 
 
-def recognize(image: "Image", languages: str) -> str:
+def recognize(image: Image, languages: str) -> str:
     # Tesseract takes input that is no image for a list of files to read, so it gets only our own pixels.
     pixels = io.BytesIO()
     image.convert("L").save(pixels, "PPM")

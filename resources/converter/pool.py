@@ -57,7 +57,7 @@ class Converter:
         for worker in workers:
             worker.end()
 
-    def _take(self) -> "_Worker":
+    def _take(self) -> _Worker:
         command = self._command or WORKER_COMMAND
         with self._guard:
             if self._idle:
@@ -92,7 +92,7 @@ class _Worker:
     def receive(self) -> Extract | Unavailable | None:
         try:
             reply: Extract | Unavailable = pickle.load(self._replies)
-        except (EOFError, pickle.UnpicklingError):
+        except EOFError, pickle.UnpicklingError:
             return None
         return reply
 

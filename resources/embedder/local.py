@@ -56,12 +56,12 @@ class LocalEmbedder:
         vectors, tokens = zip(*self._cores.map(self._loaded().embed, texts), strict=True)
         return Embedded(np.stack(vectors), sum(tokens))
 
-    def _loaded(self) -> "_Model":
+    def _loaded(self) -> _Model:
         with self._loading:
             self._model = self._model or self._load()
             return self._model
 
-    def _load(self) -> "_Model":
+    def _load(self) -> _Model:
         folder = model_folder(self.name, self._home)
         try:
             return _Model(folder, self._max_input_tokens)

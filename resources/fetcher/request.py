@@ -64,8 +64,8 @@ def request(url: URL, headers: dict[str, str], settings: WebSettings, most_bytes
     except aiohttp.ClientConnectorError:
         private = f"{url.raw_host} has a private address, and is not in web.allow_hosts"
         reason = private if refused else f"{url.raw_authority} cannot be reached"
-    except (aiohttp.InvalidURL, UnicodeError):
+    except aiohttp.InvalidURL, UnicodeError:
         reason = "it is not a valid URL"
-    except (aiohttp.ClientError, OSError):
+    except aiohttp.ClientError, OSError:
         reason = "its server's reply was broken or cut off"
     raise FetchError(reason)

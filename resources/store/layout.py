@@ -64,17 +64,17 @@ class StoreLayout:
             if database.exists()
             for name in os.listdir(database)
         )
-        return digest_set([_mark(self.format_file), *map(_version_mark, tables)])
+        return digest_set([_mark(self.format_file), *map(version_mark, tables)])
 
     def epoch(self) -> str:
         """Changes when the store is new or restored, and when a document is forgotten or let back in."""
-        return digest(_mark(self.format_file), _version_mark(f"{self.private}/forgotten.lance/_versions"))
+        return digest(_mark(self.format_file), version_mark(f"{self.private}/forgotten.lance/_versions"))
 
     def size(self) -> int:
         return sum(file.stat().st_size for file in self.root.rglob("*") if file.is_file())
 
 
-def _version_mark(versions: str) -> str:
+def version_mark(versions: str) -> str:
     """LanceDB replaces the hint after each commit, which covers two commits within a tick of the clock."""
     try:
         with open(f"{versions}/latest_version_hint.json", "rb") as hint:
@@ -86,5 +86,5 @@ def _version_mark(versions: str) -> str:
 def _mark(path: str | Path) -> str:
     try:
         return f"{path} {os.stat(path).st_ctime_ns}"
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return ""

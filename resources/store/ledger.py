@@ -22,7 +22,7 @@ class Ledger:
             return Spend(**json.loads(file.read_bytes()))
         except FileNotFoundError:
             return Spend()
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise StoreError(f"{file} is damaged: delete it, and the day's budget starts over.") from None
 
     def charge(self, day: date, amount: Spend, caps: Caps) -> str | None:

@@ -20,7 +20,7 @@ DOCUMENTS = _schema(
     tags=_STRINGS,
 )
 CHUNKS = _schema(
-    "chunk_id doc_id source path text heading mode text_hash fingerprint",
+    "chunk_id doc_id source path text terms heading mode text_hash fingerprint",
     start_line=pa.int32(),
     end_line=pa.int32(),
     page=pa.int32(),

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from lancedb.index import FTS
+from lancedb.index import FTS, IvfSq
 from numpy.typing import NDArray
 
 from noesis_assets.config.settings import recordable
@@ -16,9 +16,16 @@ from noesis_assets.resources.store.table import Row, Table
 Vector = NDArray[np.float32]
 VectorBatch = tuple[Sequence[str], Sequence[Vector]]  # row ids and their vectors
 
+_VECTORS = "vectors_trained_on_"
 _INCOMING, _RETIRED = "incoming", "retired"
 # ICU finds the words in Chinese and Japanese. "IT" and "will" are words too, and so is a SHA-512.
-_KEYWORDS = FTS(base_tokenizer="icu/split", remove_stop_words=False, stem=True, max_token_length=130)
+_KEYWORDS = FTS(
+    base_tokenizer="icu/split", remove_stop_words=False, stem=True, with_position=True, max_token_length=130
+)
+
+# Comparing the query with this many vectors takes some 10 ms. Past that, an index pays.
+INDEXED_FROM = 5000
+_ROWS_PER_PARTITION = 1024
 
 
 class ModelRecord(NamedTuple):
@@ -45,6 +52,7 @@ def _as_column(vectors: Sequence[Vector]) -> pa.Array:
 
 class SearchTable(Table):
     wants_vector: str  # a filter
+    keyword_column: str
 
     @property
     def lacks_vector(self) -> str:
@@ -77,6 +85,7 @@ class SearchTable(Table):
                 lance.add_columns(field)
             for batch in vectors:
                 self.set_vectors(batch, _INCOMING)
+            self._drop_vector_indexes()
             with self.commit() as lance:
                 lance.alter_columns(
                     {"path": "vector", "rename": _RETIRED}, {"path": _INCOMING, "rename": "vector"}
@@ -99,24 +108,61 @@ class SearchTable(Table):
 
     def unindexed(self) -> int | None:
         """How many rows a keyword search has to scan, or None if there is no keyword index."""
-        stats = self.read(lambda lance: lance.index_stats("text_idx"))
+        stats = self.read(lambda lance: lance.index_stats("keywords"))
         return None if stats is None else int(stats.num_unindexed_rows)
+
+    def unindexed_vectors(self) -> int:
+        return sum(
+            self.read(lambda lance: [lance.index_stats(n).num_unindexed_rows for n in self._vector_indexes()])
+        )
 
     def build_keyword_index(self) -> None:
         with self.commit() as lance:
-            lance.create_index("text", config=_KEYWORDS, replace=True, name="text_idx")
+            lance.create_index(self.keyword_column, config=_KEYWORDS, replace=True, name="keywords")
+
+    def vector_index_is_due(self) -> bool:
+        """Upkeep adds new rows to an index, which is trained anew only for four times as many."""
+        if self.count() < INDEXED_FROM:
+            return False
+        trained_on = max((int(name.removeprefix(_VECTORS)) for name in self._vector_indexes()), default=0)
+        return self.count() >= 4 * trained_on and self.count("vector IS NOT NULL") >= max(
+            INDEXED_FROM, 4 * trained_on
+        )
+
+    def build_vector_index(self) -> None:
+        with self._lock():
+            self._drop_vector_indexes()
+            if (rows := self.count("vector IS NOT NULL")) >= INDEXED_FROM:
+                config = IvfSq("cosine", rows // _ROWS_PER_PARTITION, max_iterations=10, sample_rate=64)
+                with self.commit() as lance:
+                    lance.create_index("vector", config=config, name=f"{_VECTORS}{rows}")
+
+    def _vector_indexes(self) -> list[str]:
+        return [
+            index.name
+            for index in self.read(lambda lance: lance.list_indices())
+            if index.name.startswith(_VECTORS)
+        ]
+
+    def _drop_vector_indexes(self) -> None:
+        for name in self._vector_indexes():
+            with self.commit() as lance:
+                lance.drop_index(name)
 
     def scrub(self) -> None:
-        # An index keeps the words of deleted rows until it is built anew.
+        # An index keeps the words and vectors of deleted rows until it is built anew.
         with self._lock():
             self.drop_spare_columns()
             self.build_keyword_index()
+            self.build_vector_index()
             super().scrub()
 
 
 class ChunkTable(SearchTable):
     wants_vector = equals("mode", Mode.RAG)
+    keyword_column = "terms"
 
 
 class SummaryTable(SearchTable):
+    keyword_column = "text"
     wants_vector = "(NOT stale OR vector IS NOT NULL)"  # none is bought for a text that is to be replaced

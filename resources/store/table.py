@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import lancedb
 import pyarrow as pa
@@ -16,10 +16,10 @@ from tenacity import Retrying, retry_if_exception_message, stop_after_attempt
 
 from noesis_assets.domain.batching import batches
 from noesis_assets.domain.errors import StoreError
+from noesis_assets.resources.store.layout import version_mark
 from noesis_assets.resources.store.sql import one_of
 
 Row = dict[str, Any]
-T = TypeVar("T")
 
 KEYS_PER_QUERY = 4096
 GRACE = timedelta(minutes=10)  # how long a running search may go on reading a replaced version
@@ -75,6 +75,7 @@ class Table:
         self._folder = database.folder / f"{name}.lance"
         self._lock = database.lock
         self._opened: Any = None
+        self._remembered: dict[object, tuple[str, Any]] = {}
 
     @property
     def _lance(self) -> Any:
@@ -100,20 +101,24 @@ class Table:
                     self.name, schema=self.schema, exist_ok=True
                 )
 
-    def read(self, query: Callable[[Any], T]) -> T:
+    def read[T](self, query: Callable[[Any], T]) -> T:
         """Runs a query on the latest version, and again if `gc` removed that version's files meanwhile."""
         with store_errors(f"read the {self.name} table"):
             return _RETRY_IF_CLEANED_UP.copy()(query, self._lance)
 
-    def read_one_version(self, queries: Callable[[Any], T]) -> T:
-        """Like `read`, for several queries that must all see the same version."""
+    def remembered[T](self, make: Callable[[Table], T]) -> T:
+        """What `make` gives for this table, which is made again only after a commit, whoever's it was."""
+        mark = version_mark(f"{self._folder}/_versions")
+        if (found := self._remembered.get(make)) is None or found[0] != mark:
+            found = self._remembered[make] = mark, make(self)
+        made: T = found[1]
+        return made
 
-        def pinned(lance: Any) -> T:
-            snapshot = self._database.connection.open_table(self.name)
-            snapshot.checkout(snapshot.version)
-            return queries(snapshot)
-
-        return self.read(pinned)
+    def pinned(self) -> Any:
+        """The LanceDB table as it is now, for several queries that must all see the same version."""
+        snapshot = self.read(lambda _: self._database.connection.open_table(self.name))
+        snapshot.checkout(snapshot.version)
+        return snapshot
 
     def arrow(self, columns: Sequence[str] | None = None, where: str | None = None) -> pa.Table:
         names = list(columns or self.schema.names)

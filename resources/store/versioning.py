@@ -20,7 +20,7 @@ def stored_format(layout: StoreLayout) -> int | None:
         return None
     try:
         number = int(layout.format_file.read_text())
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         raise UsageError(
             f"{layout.format_file} is missing or damaged: restore it, or point store.uri at an empty folder."
         ) from None

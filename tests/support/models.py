@@ -98,12 +98,14 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         server = self.server
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if "documents" in body:
+            return self._rerank(body["documents"])
         inputs = body["input"] if "input" in body else [body["messages"][0]["content"]]
         server.requests.append((time.monotonic(), inputs))
         if failure := server.respond(inputs):
             return self._send(*failure, {"error": {"message": f"cannot take {inputs[0]}"}})
         if "messages" in body:
-            return self._chat(body["model"], inputs[0])
+            return self._chat(body["model"], inputs[0], body.get("stream"))
         server.texts += inputs
         items = [
             {
@@ -117,11 +119,31 @@ class _Handler(BaseHTTPRequestHandler):
         reply = {"object": "list", "model": body["model"], "data": server.tamper(items), "usage": usage}
         return self._send(200, {}, reply)
 
-    def _chat(self, model, prompt):
+    def _rerank(self, texts):
+        """The longest text is the best."""
+        results = [{"index": index, "relevance_score": len(text) / 1e4} for index, text in enumerate(texts)]
+        return self._send(200, {}, {"id": "0", "results": self.server.tamper(results), "meta": {}})
+
+    def _stream(self, model, text, ending, usage):
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        deltas = [({"content": text[n : n + 3]}, None) for n in range(0, len(text), 3)] + [({}, ending)]
+        parts = [{"choices": [{"index": 0, "delta": delta, "finish_reason": end}]} for delta, end in deltas]
+        for part in [*parts, {"choices": [], "usage": usage}]:
+            data = json.dumps(
+                {"id": "0", "object": "chat.completion.chunk", "model": model, "created": 0} | part
+            )
+            self.wfile.write(f"data: {data}\n\n".encode())
+        self.wfile.write(b"data: [DONE]\n\n")
+
+    def _chat(self, model, prompt, stream):
         self.server.prompts.append(prompt)
         text, ending = self.server.choice(prompt)
         choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": ending}
         usage = {"prompt_tokens": len(prompt) // 4, "completion_tokens": 10}
+        if stream:
+            return self._stream(model, text, ending, usage)
         reply = {"id": "0", "object": "chat.completion", "model": model, "choices": [choice], "usage": usage}
         return self._send(200, {}, reply)
 

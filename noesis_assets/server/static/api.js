@@ -32,3 +32,13 @@ export async function poll(path, element, show, isLast) {
     if (!element.isConnected) return null;
   }
 }
+
+// Gives each server-sent event to the listener of its name. EventSource could send no key.
+export async function events(path, body, listeners) {
+  const reader = (await send("POST", path, { body })).body.pipeThrough(new TextDecoderStream()).getReader();
+  for (let rest = "", part; !(part = await reader.read()).done; ) {
+    const blocks = (rest + part.value).split("\n\n");
+    rest = blocks.pop();
+    for (const [, name, data] of blocks.map((block) => block.match(/^event: (\w+)\ndata: (.*)$/))) listeners[name](JSON.parse(data));
+  }
+}

@@ -1,6 +1,7 @@
 // Signing in, and showing the page that the address names.
 
 import { get, savedKey } from "./api.js";
+import { askPage } from "./ask.js";
 import { auditPage } from "./audit.js";
 import { documentPage } from "./document.js";
 import { documentsPage } from "./documents.js";
@@ -11,6 +12,7 @@ import { summariesPage } from "./summaries.js";
 
 const PAGES = {
   search: searchPage,
+  ask: askPage,
   ingest: ingestPage,
   documents: documentsPage,
   document: documentPage,

@@ -37,7 +37,7 @@ async function results(query) {
   ];
 }
 
-export function placeOf(hit) {
+function placeOf(hit) {
   if (hit.page) return `${hit.path}, page ${hit.page}`;
   return hit.start_line && !isUrl(hit.path) ? `${hit.path}:${hit.start_line}` : hit.path || hit.source;
 }
@@ -68,7 +68,7 @@ function wordPattern(query) {
   return forms.length ? new RegExp(`(${forms.join("|")})`, "giu") : null;
 }
 
-function marked(text, pattern) {
+export function marked(text, pattern) {
   const body = text.replace(/^(?:#{1,6} .*\n+)+(?=\S)/, "").replace(HARD_WRAP, " ");
   return pattern ? body.split(pattern).map((part, index) => (index % 2 ? h("mark", part) : part)) : body;
 }
