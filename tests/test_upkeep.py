@@ -8,6 +8,7 @@ import lancedb
 import pytest
 
 from noesis_assets.resources.store import table as table_module
+from noesis_assets.resources.store.version import Version
 from noesis_assets.upkeep import tidy
 from noesis_assets.upkeep.forget import allow_again, forget
 from noesis_assets.upkeep.tidy import collect_garbage
@@ -65,20 +66,20 @@ def test_clean_up_spares_a_version_that_was_current_a_moment_ago(world, monkeypa
     assert reader.list_versions()[0]["version"] > oldest
 
 
-def test_a_read_outlives_a_gc(world):
-    world.write("a.md", "walrus")
+def test_a_search_outlives_a_gc(world, monkeypatch):
+    world.write("a.md", "a walrus")
     world.sync()
-    attempts = []
+    take = Version.take
 
-    def read_across_a_gc(version):
-        if not attempts:
-            world.write("a.md", "penguin")
-            world.sync()
-            collect_garbage(world.workspace())
-        attempts.append(version)
-        return version.to_arrow()["text"].to_pylist()
+    def take_after_a_gc(version, *arguments):
+        monkeypatch.undo()
+        world.write("a.md", "a penguin")
+        world.sync()
+        collect_garbage(world.workspace())
+        return take(version, *arguments)
 
-    assert world.store.chunks.read_one_version(read_across_a_gc) == ["penguin"]
+    monkeypatch.setattr(Version, "take", take_after_a_gc)
+    assert [hit.text for hit in world.search("a")] == ["a penguin"]
 
 
 @pytest.mark.parametrize(("days", "kept"), [(29, True), (31, False)])

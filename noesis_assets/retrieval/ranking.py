@@ -11,6 +11,7 @@ from noesis_assets.retrieval.candidates import Candidates, Scores
 from noesis_assets.retrieval.query import Query
 
 _TOP_DOCUMENTS = 5  # that give feedback
+_OPENING_LINES = 5
 _LONG_QUERY = 10  # telling words
 
 
@@ -60,9 +61,10 @@ def _meaning(found: Candidates, weights: Weights) -> tuple[Scores, float]:
         return (weights.passage + weights.summary) * own, spread
     least = min(near.values())
     summary = (np.array([near.get(row["doc_id"], least) for row in found.rows]) - floor) / spread
-    return weights.passage * own + weights.summary * np.where(
-        np.isnan(found.similarity), own, summary
-    ), spread
+    # A summary leaves out most of a long document, so past the opening it can only add.
+    is_opening = np.array([row["start_line"] <= _OPENING_LINES for row in found.rows])
+    summary = np.where(is_opening & ~np.isnan(found.similarity), summary, np.maximum(own, summary))
+    return weights.passage * own + weights.summary * summary, spread
 
 
 def _keywords(found: Candidates) -> Scores:
