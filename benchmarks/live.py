@@ -45,7 +45,9 @@ def main() -> None:
     arguments = parser.parse_args()
     app = Path(__file__).with_name("peers") / "cocoindex_app.py"
     peer = [arguments.peer.resolve() / "bin/cocoindex", "update", "--live", "--quiet", app]
-    theirs = measure(peer, "index", arguments, COCOINDEX_DISABLE_USAGE_TRACKING="1")
+    theirs = measure(
+        peer, "index", arguments, COCOINDEX_DISABLE_USAGE_TRACKING="1", PYTHONPATH=str(app.parent)
+    )
     for size, ours in measure(UP, INDEX, arguments).items():
         own, peer = statistics.median(ours), statistics.median(theirs[size])
         print(f"{size}: Noesis {own:.3f} s, CocoIndex {peer:.3f} s, {own / peer:.2f}x")

@@ -25,7 +25,12 @@ class Run(NamedTuple):
         return json.loads(self.output)
 
 
-def run_python(*arguments: str | Path, environment: dict[str, str] | None = None) -> Run:
+def run_python(
+    *arguments: str | Path,
+    environment: dict[str, str] | None = None,
+    python: str | Path = sys.executable,
+    folder: Path | None = None,
+) -> Run:
     peak, done = 0, threading.Event()
 
     def sample(process: psutil.Popen) -> None:
@@ -38,7 +43,7 @@ def run_python(*arguments: str | Path, environment: dict[str, str] | None = None
     with tempfile.TemporaryFile("w+") as output:
         started = time.perf_counter()
         process = psutil.Popen(
-            [sys.executable, *arguments], stdout=output, env=os.environ | (environment or {})
+            [python, *arguments], cwd=folder, stdout=output, env=os.environ | (environment or {})
         )
         threading.Thread(target=sample, args=(process,)).start()
         process.communicate()

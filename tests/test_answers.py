@@ -1,13 +1,11 @@
 """`ask`: its evidence, its citations and its stream."""
 
 import json
+import random
 from datetime import UTC, datetime
 
-from hypothesis import given, settings
-from hypothesis import strategies as st
-
 from noesis_assets import Noesis
-from noesis_assets.answers.citations import Citations
+from noesis_assets.answers.citations import NOT_FOUND, Citations
 from noesis_assets.answers.evidence import Passage
 from noesis_assets.domain.spending import likely_tokens
 from noesis_assets.resources.store.ledger import Ledger
@@ -26,26 +24,24 @@ def filtered(pieces):
 def test_only_citations_of_what_was_retrieved_get_through():
     cases = {
         "A [1]. B [9]. C[2, 7].": ("A [1]. B. C[2].", [1, 2]),
-        "<think>[3]</think> A [2-99] [0] [Source 1]": ("A [2][3] [1]", [1, 2, 3]),
-        "A [2.md:4-9], B [made/up.py:3].": ("A [2], B.", [2]),
+        "<think>[3]</think> A [2-99] [0] [Source 1]": ("A [2][3] [0] [1]", [1, 2, 3]),
+        "A [2.md:1-9], B [made/up.py:3], C [1.md:70] [3.md](3.md).": ("A [2], B, C [3].", [2, 3]),
+        "argv[0] in [2024], [0, 1] [Source: 9] [9, p. 3] [1 and 9] 【9】": (
+            "argv[0] in [2024], [0, 1] [1]",
+            [1],
+        ),
+        "A lone ` tick [9]": ("A lone ` tick", []),
         "Use `a[9]` [x]\n```\nb[1]\n```\nend [": ("Use `a[9]` [x]\n```\nb[1]\n```\nend [", []),
-        "NOT_FOUND, sorry [1]": ("", []),
+        f"Sorry. **{NOT_FOUND}**.": ("Sorry.", []),
     }
     assert {reply: filtered(reply) for reply in cases} == cases
 
 
-@settings(max_examples=400, derandomize=True, deadline=None)
-@given(
-    st.lists(
-        st.sampled_from(["[", "]", "1", "9", "[1]", "[9]", "`", "```", " ", "\n", "a", ",", "2.md", "NOT"])
-    )
-)
-def test_the_stream_is_the_same_wherever_it_is_cut(parts):
-    whole = Citations(PASSAGES)
-    assert filtered("".join(parts)) == (
-        whole.feed("".join(parts), is_last=True),
-        [p.number for p in whole.cited],
-    )
+def test_the_stream_is_the_same_wherever_it_is_cut():
+    parts, pick = [*"[]19` \na,N()*", "[1]", "[9]", "```", "2.md", NOT_FOUND], random.Random(0)
+    for reply in ("".join(pick.choices(parts, k=pick.randrange(12))) for _ in range(2000)):
+        whole = Citations(PASSAGES)
+        assert filtered(reply) == (whole.feed(reply, is_last=True), [p.number for p in whole.cited]), reply
 
 
 def test_hits_widen_to_their_sections_within_the_budget_and_cite_true_lines(world):
@@ -108,7 +104,7 @@ def test_an_answer_streams_through_litellm_to_the_terminal_and_over_http(served,
     assert len(pieces) > 3 and "".join(pieces) == last["answer"]
     assert last == api.post("ask", 200, question="walrus")
     assert last["llm_tokens"] == len(server.prompts[-1]) // 4 + 10
-    server.choice = lambda prompt: ("NOT_FOUND", "stop")
+    server.choice = lambda prompt: (NOT_FOUND, "stop")
     assert served.json("ask", "walrus")["found"] is False
     served.configure(budget={"tokens_per_day": ledger.spent(today).tokens + 100})
     assert "tokens_per_day" in api.post("ask", 503, question="walrus", stream=True)["detail"]

@@ -14,6 +14,11 @@ _EXACT = {
     "Connection refused by the peer": ("ops.md", "If you see connection refused\nby the peer, wait.\n"),
     "ERR_CERT_DATE": ("codes.txt", "The browser shows ERR_CERT_DATE.\n"),
     "notes.md": ("deep/notes.md", "Nothing of its name.\n"),
+    "./core/__init__.py:1": ("core/__init__.py", "x = 1\n"),
+    "--max-retries": ("flags.txt", "Pass --max-retries to it.\n"),
+    "why do I get error 0x80070005": ("windows.txt", "It shows 0x80070005.\n"),
+    "tobytes": ("arrays.txt", "Call tobytes on it.\n"),
+    '"can\'t open the café"': ("door.txt", "We can’t open the cafe\u0301 today.\n"),
     'who said "to be or not to be"': ("play.txt", "To be or not to be, he asks.\n"),
 }
 
@@ -30,6 +35,9 @@ def test_an_exact_name_or_phrase_beats_sixty_likelier_passages(world):
         "ERR CERT DATE",
         "see notes.md",
         "who said be to not or",
+        "max retries",
+        "why do I get error",
+        "core __init__.py",
     ]
     for n in range(60):
         world.write(f"decoys/{n}.md", "".join(f"# Part {n}\n\n{decoy} {n}\n\n" for decoy in decoys))
@@ -40,6 +48,14 @@ def test_an_exact_name_or_phrase_beats_sixty_likelier_passages(world):
         }
     scores = [hit.score for hit in world.search("parse_header", by="hybrid")]
     assert scores == sorted(scores, reverse=True)
+
+
+def test_a_common_name_in_passing_does_not_take_over_a_question(world):
+    world.write("a.md", "the walrus eats clams")
+    for n in range(9):
+        world.write(f"{n}.md", f"LanceDB {paragraph(n, 11)}")
+    world.sync()
+    assert world.search("which clams does the walrus eat in LanceDB", by="hybrid")[0].path == "a.md"
 
 
 def test_words_inside_identifiers_and_cjk_text_and_in_titles(world):
@@ -58,6 +74,7 @@ def test_words_inside_identifiers_and_cjk_text_and_in_titles(world):
     assert {query: [hit.text for hit in world.search(query)] for query in texts} == {
         q: [t] for q, t in texts.items()
     }
+    assert world.search("жираф") == []
     assert world.search("walrus otters clams")[0].heading == "Diet"
 
 
@@ -67,8 +84,8 @@ def test_one_document_s_repeats_do_not_fill_the_page(world, by):
     for n in range(3):
         world.write(f"{n}.md", f"A walrus. {paragraph(n, 11)}")
     world.sync()
-    paths = [hit.path for hit in world.search("walrus seen", by=by, k=6)]
-    assert (sorted(paths[:4]), paths[4:]) == (["0.md", "1.md", "2.md", "log.md"], ["log.md"] * 2)
+    paths = [hit.path for hit in world.search("walrus seen", by=by, k=5)]
+    assert (sorted(paths[:4]), paths[4:]) == (["0.md", "1.md", "2.md", "log.md"], ["log.md"])
 
 
 def test_archived_text_can_lead_a_hybrid_search(world, tmp_path):

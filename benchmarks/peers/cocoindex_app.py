@@ -1,6 +1,6 @@
 """The peer: a memoized function a file, its recursive splitter, the same model and its LanceDB target.
 
-It runs in an environment of its own, in a folder that has `docs/`.
+It runs in the peers' environment. See harness.py.
 """
 
 from collections.abc import AsyncIterator
@@ -9,15 +9,34 @@ from pathlib import Path
 from typing import Annotated
 
 import cocoindex as coco
+import harness
 from cocoindex.connectors import lancedb, localfs
 from cocoindex.ops.sentence_transformers import SentenceTransformerEmbedder
-from cocoindex.ops.text import RecursiveSplitter
+from cocoindex.ops.text import RecursiveSplitter, detect_code_language
 from cocoindex.resources.id import IdGenerator
 from numpy.typing import NDArray
 
 DATABASE = coco.ContextKey[lancedb.LanceAsyncConnection]("database")
-MODEL = SentenceTransformerEmbedder("sentence-transformers/all-MiniLM-L6-v2")
 SPLITTER = RecursiveSplitter()
+
+
+class Model(SentenceTransformerEmbedder):
+    """Only the model behind the library's batching and memoizing is replaced."""
+
+    def _get_model(self):
+        return self
+
+    def get_sentence_embedding_dimension(self) -> int:
+        return harness.WIDTH
+
+    def encode(self, texts: list[str], **options):
+        harness.count(texts)
+        return (
+            harness.free_vectors(texts) if harness.IS_FREE else super()._get_model().encode(texts, **options)
+        )
+
+
+MODEL = Model(harness.MODEL)
 
 
 @dataclass
@@ -42,8 +61,10 @@ async def index_passage(text: str, path: str, ids: IdGenerator, table: lancedb.T
 
 @coco.fn(memo=True)
 async def index_file(file: localfs.File, table: lancedb.TableTarget) -> None:
-    chunks = SPLITTER.split(await file.read_text(), chunk_size=1000, language="markdown")
-    path = str(file.file_path.path)
+    path, text = str(file.file_path.path), (await file.read()).decode(errors="replace")
+    chunks = SPLITTER.split(
+        text, chunk_size=harness.CHUNK_CHARS, language=detect_code_language(filename=path)
+    )
     await coco.map(index_passage, [chunk.text for chunk in chunks], path, IdGenerator(), table)
 
 
@@ -57,3 +78,6 @@ async def index_folder() -> None:
 
 
 app = coco.App(coco.AppConfig(name="peer"), index_folder)
+
+if __name__ == "__main__":
+    harness.run(app.update_blocking)

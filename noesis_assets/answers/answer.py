@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from noesis_assets.answers.citations import NOT_FOUND, Citations
 from noesis_assets.answers.evidence import Passage, gather_evidence
 from noesis_assets.config.settings import EXTRACTIVE
+from noesis_assets.domain.errors import ModelError
 from noesis_assets.domain.spending import spend
 from noesis_assets.resources.llm import Llm, RemoteLlm, Reply, most_spend
 from noesis_assets.retrieval.filters import Filters
@@ -70,10 +71,14 @@ def _written(workspace: Workspace, llm: Llm, question: str, result: Answer) -> I
                 fault = part.fault.replace("llm.", "ask.")
             elif certain := citations.feed(part):
                 yield certain
-    if rest := NOTHING if citations.is_refusal else citations.feed("", is_last=True):
+    if rest := citations.feed("", is_last=True):
         yield rest
+    if not citations.text:
+        if not citations.is_refusal:
+            raise ModelError(f"{llm.name} {fault or 'gave an empty reply'}.")
+        yield NOTHING
     result.found, result.citations = not citations.is_refusal, citations.cited
-    result.answer = citations.text if result.found else NOTHING
+    result.answer = citations.text or NOTHING
     result.llm_tokens, result.cost_usd = bill.cost.tokens, bill.cost.usd
     if result.found and (
         doubt := fault or ("" if result.citations else "cited no passage, so check its answer")

@@ -1,10 +1,11 @@
 """What an answer is written from: the relevant passages and, for a broad question, summaries."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from noesis_assets.answers.widening import Span, located, widened
 from noesis_assets.domain.spending import likely_tokens
+from noesis_assets.reading.markup import MAX_HEADING
 from noesis_assets.retrieval.filters import Filters
 from noesis_assets.retrieval.hits import Hit, Results, place_of
 from noesis_assets.retrieval.query import Query
@@ -47,8 +48,8 @@ def gather_evidence(workspace: Workspace, question: str, filters: Filters) -> tu
     def relevant(found: Results) -> list[Hit]:
         return [hit for hit in found.hits if _is_relevant(hit, query, settings.min_similarity)]
 
-    found = search(workspace, question, _PASSAGES, filters=filters)
-    hits = relevant(found)
+    found = search(workspace, question, 2 * _PASSAGES, filters=filters)
+    hits = relevant(found)[:_PASSAGES]
     if found.hits and _BROAD.search(question):
         if re.search(r"\w", _GENERIC.sub("", _BROAD.sub("", question))):
             hits = relevant(search(workspace, question, _SUMMARIES, filters=filters, kind="summary")) + hits
@@ -69,9 +70,11 @@ def _is_relevant(hit: Hit, query: Query, min_similarity: float) -> bool:
 
 
 def _within(hits: list[Hit], budget: int) -> list[Hit]:
-    """The best one counts in any case."""
+    """The best one counts in any case, if need be in part."""
+    if hits and likely_tokens(hits[0].text) > budget:
+        return [replace(hits[0], text=hits[0].text.encode()[: 3 * budget].decode(errors="ignore"))]
     spent = 0
-    return [hit for hit in hits if (spent := spent + likely_tokens(hit.text)) <= budget or hit is hits[0]]
+    return [hit for hit in hits if (spent := spent + likely_tokens(hit.text)) <= budget]
 
 
 def _passage(number: int, span: Span) -> Passage:
@@ -82,7 +85,9 @@ def _passage(number: int, span: Span) -> Passage:
             "\n", 0, span.found_at - span.start - (len(span.text) - len(span.text.lstrip("\n")))
         )
         last = first + text.count("\n")
+    is_table = span.document.sections and hit.path.lower().endswith((".csv", ".tsv"))
+    heading = span.document.text.lstrip()[:MAX_HEADING].partition("\n")[0] if is_table else hit.heading
     place = place_of(hit.path or hit.source, first, last, hit.page)
     return Passage(
-        number, place, hit.kind, hit.doc_id, hit.source, hit.path, hit.heading, first, last, hit.page, text
+        number, place, hit.kind, hit.doc_id, hit.source, hit.path, heading, first, last, hit.page, text
     )

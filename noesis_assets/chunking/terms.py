@@ -1,6 +1,8 @@
 """What keyword search goes by: a passage, where it stands, and the words that a tokenizer misses."""
 
 import re
+import unicodedata
+import zlib
 from itertools import pairwise
 
 from noesis_assets.parsing.languages import language_of
@@ -10,7 +12,11 @@ CJK_RUN = re.compile(f"[{_CJK}]+")
 _WORD = re.compile(r"[A-Za-z0-9_]{3,}")
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _SCOPE = re.compile(r"::|\.(?=\w+$)")
-_NOT_A_LETTER = re.compile(r"[^a-z0-9]")
+
+
+def folded(text: str) -> str:
+    """One spelling for what looks the same: composed letters, and plain apostrophes."""
+    return text if text.isascii() else unicodedata.normalize("NFC", text).replace("’", "'")
 
 
 def hidden_words(text: str) -> list[str]:
@@ -32,7 +38,7 @@ def hidden_words(text: str) -> list[str]:
 
 def name_term(name: str) -> str:
     """A word that only the passages have which bear this name, however many others mention it."""
-    return f"named{_NOT_A_LETTER.sub('', name.lower())}"
+    return f"named{zlib.crc32(folded(name).lower().encode()):x}z"
 
 
 def own_name(heading: str) -> str:
@@ -40,21 +46,28 @@ def own_name(heading: str) -> str:
     return _SCOPE.split(heading)[-1]
 
 
+def path_names(path: str) -> list[str]:
+    """A file's name, and that with its folder's."""
+    return list(dict.fromkeys("/".join(path.split("/")[-parts:]) for parts in (1, 2)))
+
+
 class Terms:
     """For the passages of one document, in order."""
 
     def __init__(self, path: str, title: str) -> None:
         language = language_of(path)
-        place = " ".join([path, *([] if title in path else [title]), *([language.name] if language else [])])
+        place = folded(
+            " ".join([path, *([] if title in path else [title]), *([language.name] if language else [])])
+        )
         self._place = " ".join([place, *hidden_words(place)])
         self._title = title
-        self._names = [name_term(path.rpartition("/")[2])]
+        self._names = [name_term(name) for name in path_names(path)]
         self._heading = self._context = ""
 
     def of(self, text: str, heading: str) -> str:
-        names, self._names = self._names, []
+        names, self._names, text, heading = self._names, [], folded(text), folded(heading)
         if heading != self._heading:
             self._heading = heading
             self._context = "" if heading == self._title else " ".join([heading, *hidden_words(heading)])
-            names.append(name_term(own_name(heading)))
+            names += [name_term(own_name(heading))] * bool(heading)
         return "\n".join([text, " ".join([*names, self._context, self._place, *hidden_words(text)])])

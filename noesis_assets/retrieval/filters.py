@@ -1,5 +1,6 @@
 """Narrowing a search or a listing. Filters apply before ranking."""
 
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,7 +26,8 @@ class Filters:
 
     def __post_init__(self) -> None:
         for name, given in list(vars(self).items()):  # one value may come without its list
-            object.__setattr__(self, name, (given,) if isinstance(given, str) else tuple(given))
+            values = [given] if isinstance(given, str | os.PathLike) else given or ()
+            object.__setattr__(self, name, tuple(map(str, values)))
 
     def where(self, workspace: Workspace) -> str | None:
         """A filter for the `documents` and `chunks` tables alike."""
@@ -50,6 +52,8 @@ class Filters:
 def _path_condition(glob: str) -> str:
     """Matches a path, or a folder above it. The text is also tried literally: `[v2].md` is a common name."""
     glob = glob.removeprefix("./").rstrip("/")
+    if glob in ("", "."):
+        return "true"
     pattern = "".join(map(_translate, _GLOB_PARTS.findall(glob)))
     literal = "".join(map(_escape, glob))
     return f"regexp_like(path, {quote(f'(?s)^(?:{pattern}|{literal})(?:/.*)?$')})"

@@ -11,6 +11,7 @@ from noesis_assets.retrieval.candidates import Candidates, Scores
 from noesis_assets.retrieval.query import Query
 
 _TOP_DOCUMENTS = 5  # that give feedback
+_RARE = 3  # passages
 _OPENING_LINES = 5
 _LONG_QUERY = 10  # telling words
 
@@ -22,6 +23,7 @@ class Weights:
     keywords: float = 0.3
     coverage: float = 0.3
     heading: float = 0.3
+    rare_word: float = 0.5
     like_the_top: float = 0.4
     words_of_the_top: float = 0.3
     by_length: bool = True
@@ -33,11 +35,11 @@ WEIGHTS = Weights()
 def hybrid_scores(found: Candidates, query: Query, weights: Weights) -> Scores:
     """Scores are added, each scaled to its own range. Unlike ranks, that keeps a clear lead clear."""
     _, document = np.unique([row["doc_id"] or row["path"] for row in found.rows], return_inverse=True)
-    texts = [row["text"].lower() for row in found.rows]
     meaning, spread = _meaning(found, weights)
     # The words of a short query are often not the document's. Those of a long one seldom match by chance.
     trust = min(len(query.stems) / _LONG_QUERY, 1.3) if weights.by_length else 1
-    scores = meaning + trust * _words(found, query, texts, document, weights)
+    words, has_rare_word = _words(found, query, document, weights)
+    scores = meaning + trust * words + weights.rare_word * has_rare_word + found.exactness.bonus
     order = np.argsort(-scores, kind="stable")
     top = order[np.sort(np.unique(document[order], return_index=True)[1])[:_TOP_DOCUMENTS]]
     votes = 1 / np.arange(1, len(top) + 1)
@@ -45,7 +47,7 @@ def hybrid_scores(found: Candidates, query: Query, weights: Weights) -> Scores:
     likeness = found.vectors @ (votes @ found.vectors[top])
     like_the_top = np.where(np.isnan(found.similarity), 0, likeness - likeness.max()) / spread
     feedback = weights.like_the_top * like_the_top + weights.words_of_the_top * _shared_words(
-        texts, document, top, votes
+        found.texts, document, top, votes
     )
     return np.asarray(scores + trust * feedback)
 
@@ -73,23 +75,23 @@ def _keywords(found: Candidates) -> Scores:
     return _scaled(np.maximum(found.keyword - floor, 0))
 
 
-def _words(
-    found: Candidates, query: Query, texts: list[str], document: np.ndarray, weights: Weights
-) -> Scores:
+def _words(found: Candidates, query: Query, document: np.ndarray, weights: Weights) -> tuple[Scores, Scores]:
     """A document's other candidates count too, since a question's words are often spread over them."""
     headings = [(row.get("heading") or row.get("name") or "").lower() for row in found.rows]
     in_text, in_heading = (
         np.array([[stem in text for stem in query.stems] for text in part], dtype=np.float64)
-        for part in (texts, headings)
+        for part in (found.texts, headings)
     )
     has = np.maximum(in_text, in_heading)
-    rarity = np.log(1 + len(texts) / (has.sum(axis=0) + 1))
+    rarity = np.log(1 + len(has) / (has.sum(axis=0) + 1))
     own = _keywords(found)
+    # Any passage with a word this rare is among the best by keyword, so the candidates tell how rare it is.
+    has_rare_word = has[:, has.sum(axis=0) <= _RARE].any(axis=1) & (found.keyword > 0)
     return np.asarray(
         weights.keywords * (own + _best_of_document(own, document)) / 2
         + weights.coverage * _scaled(_best_of_document(has, document) @ rarity)
         + weights.heading * in_heading.sum(axis=1) / max(len(query.stems), 1)
-    )
+    ), has_rare_word / max(len(query.stems), 1)
 
 
 def _shared_words(texts: list[str], document: np.ndarray, top: np.ndarray, votes: Scores) -> Scores:

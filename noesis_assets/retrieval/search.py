@@ -44,7 +44,7 @@ def search(
 ) -> Results:
     """Hybrid search falls back on keywords when the model cannot embed the query, and says so."""
     asked = Query(query)
-    if not 1 <= k <= MOST_HITS or by not in ("hybrid", "keyword", "vector") or kind not in _COLUMNS:
+    if k not in range(1, MOST_HITS + 1) or by not in ("hybrid", "keyword", "vector") or kind not in _COLUMNS:
         raise UsageError(
             f"k is from 1 to {MOST_HITS:,}; by is hybrid, keyword or vector; kind is chunk or summary."
         )
@@ -60,6 +60,8 @@ def search(
     rows, notice = table.read(
         lambda _: _Search(workspace, table.remembered(Version), asked, by, kind).run(k, where)
     )
+    if where and not rows and not table.count(where):
+        notice = "No document passes the filters. A path is relative to its source."
     return Results(_as_hits(store, rows, kind), notice)
 
 
@@ -116,7 +118,7 @@ class _Search:
         repeats: list[Row] = []
         for _ in range(_ROUNDS):  # the candidates themselves may be little but repeats
             ranked = self._ranked(max(_DEPTH, 2 * wanted), where)
-            new, again = set_repeats_aside(ranked, wanted - len(kept))
+            new, again = set_repeats_aside(ranked, wanted - len(kept), max(k // 3, 1))
             kept, repeats = kept + new, repeats + again
             if len(kept) == wanted or len(ranked) < _DEPTH or not again:
                 break
@@ -142,7 +144,7 @@ class _Search:
             scores = ranking.hybrid_scores(found, query, ranking.WEIGHTS)
         else:
             scores = found.similarity if by == "vector" else found.keyword
-        exactness = np.array([0 if by == "vector" else query.exactness(row) for row in found.rows])
+        exactness = found.exactness.rank
         scores = scores + exactness * (np.ptp(scores) + 1)
         for row, score, similarity, exact in zip(
             found.rows, scores.tolist(), found.similarity.tolist(), exactness.tolist(), strict=True

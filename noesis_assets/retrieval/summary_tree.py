@@ -64,7 +64,7 @@ def _roots(workspace: Workspace, reference: str | None, scope: str | None) -> li
     if not reference:
         return in_order(summaries.rows(_COLUMNS, all_of(scope, equals("kind", SOURCE))))
     prefix, _, rest = reference.partition(":")
-    on_disk = Path(os.path.realpath(reference))
+    on_disk = Path(os.path.realpath(reference.replace("\0", "")))
     readings = [
         equals("path", reference),
         equals("path", reference.removeprefix("./").rstrip("/") or "/"),

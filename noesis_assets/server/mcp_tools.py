@@ -14,7 +14,7 @@ from mcp_types import ToolAnnotations
 from pydantic import Field
 
 from noesis_assets.api import Noesis
-from noesis_assets.domain.errors import NoesisError
+from noesis_assets.domain.errors import NoesisError, UsageError
 from noesis_assets.retrieval.catalog import excerpt
 from noesis_assets.retrieval.filters import Filters
 from noesis_assets.retrieval.hits import Kind, Method
@@ -86,6 +86,11 @@ def build_server(noesis: Noesis) -> MCPServer:
     ) -> Reply:
         """Reads a document's indexed text, or a range of its lines."""
         row = noesis.document(document)
+        lines = row["text"].count("\n") + 1
+        if start_line > min(lines, end_line or lines):
+            raise UsageError(
+                f"start_line must be at most end_line, and at most the document's {lines} lines."
+            )
         text = "\n".join(row["text"].split("\n", end_line)[:end_line]) if end_line else row["text"]
         size = _TEXT_CHARS
         while (
@@ -93,7 +98,7 @@ def build_server(noesis: Noesis) -> MCPServer:
         ):
             size //= 2
         return _only(row, ("source", "path", "title", "problem")) | {
-            "lines": row["text"].count("\n") + 1,
+            "lines": lines,
             "start_line": part.first_line,
             "next_offset": offset + size if part.has_more else None,
             "text": part.text,

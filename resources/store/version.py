@@ -19,7 +19,7 @@ class Version:
     def __init__(self, table: Table) -> None:
         assert isinstance(table, SearchTable)
         self._lance = table.pinned()
-        self._column = table.keyword_column
+        self.column = table.keyword_column
         self.model = model_of(self._lance)
         self.rows = int(self._lance.count_rows())
 
@@ -32,14 +32,14 @@ class Version:
         return _run(query, [*columns, "_distance"], limit, where)
 
     def matching(self, words: str, limit: int, where: str | None) -> pa.Table:
-        return _run(self._lance.search(MatchQuery(words, self._column)), ["_score"], limit, where)
+        return _run(self._lance.search(MatchQuery(words, self.column)), ["_score"], limit, where)
 
     def holding(
         self, phrases: Collection[str], names: Collection[str], limit: int, where: str | None
     ) -> pa.Table:
         """The rows with any of the phrases, after those with any of the words `names`."""
-        parts = [PhraseQuery(phrase, self._column) for phrase in phrases]
-        parts.append(MatchQuery(" ".join(names), self._column, boost=100))
+        parts = [PhraseQuery(phrase, self.column) for phrase in phrases]
+        parts.append(MatchQuery(" ".join(names), self.column, boost=100))
         query = BooleanQuery([(Occur.SHOULD, part) for part in parts])
         return _run(self._lance.search(query), ["_score"], limit, where)
 
