@@ -5,9 +5,11 @@ import ctypes
 import gc
 import os
 import signal
+import sys
 import threading
 import time
 from contextlib import suppress
+from importlib.util import find_spec, module_from_spec
 
 _M_ARENA_MAX = -8
 
@@ -20,6 +22,31 @@ def tune_process() -> None:
     # glibc gives each of LanceDB's threads a heap that never shrinks, which adds some 200 MB to a build.
     with suppress(AttributeError):
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)
+    # A second of lancedb's import goes to a remote catalog's client and to pandas, and we use neither.
+    _defer_package("lance_namespace_urllib3_client")
+    sys.meta_path.insert(0, _NoPandas())
+
+
+class _NoPandas:
+    """pyarrow does without it. docling does not, but runs in workers, which are not tuned."""
+
+    def find_spec(self, name: str, path: object, target: object = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name, name=name)
+
+
+def _defer_package(name: str) -> None:
+    """Its modules can be imported one by one. Its `__init__` runs when one of its own names is asked for."""
+    if name in sys.modules or not (spec := find_spec(name)) or not (loader := spec.loader):
+        return
+    package = sys.modules[name] = module_from_spec(spec)
+
+    def load(attribute: str) -> object:
+        del vars(package)["__getattr__"]
+        loader.exec_module(package)
+        return getattr(package, attribute)
+
+    vars(package)["__getattr__"] = load
 
 
 def end_with_parent() -> None:
