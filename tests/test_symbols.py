@@ -96,3 +96,13 @@ def test_callers_and_callees(world):
     assert [row["name"] for row in world.json("callers", "Tool")] == ["Clamp"]
     assert world.json("callers", "main") == []
     assert "no symbol" in world.cli("callers", "it's", status=2).stderr
+
+
+def test_names_that_refer_to_each_other_are_linked_in_good_time(world):
+    world.write(
+        "pkg/__init__.py",
+        "from . import util\n" * 25 + "x = x.next()\n" * 25 + "def run():\n    util.help(); x.go()\n",
+    )
+    world.write("pkg/util.py", "def help(): pass\n")
+    world.sync()
+    assert world.edges("calls") == {("run", "help")}

@@ -46,6 +46,7 @@ class Resolver:
         self._includes: dict[Unit, list[Unit]] = {}
         self._known: dict[Hashable, Found] = {}
         self._active: set[Hashable] = set()
+        self._for_now: dict[Hashable, Found] = {}
         self._cuts = 0
 
     def forget(self) -> None:
@@ -124,18 +125,22 @@ class Resolver:
         return seen
 
     def _once(self, key: Hashable, find: Callable[[], Found]) -> Found:
-        """An answer that met a cycle is not kept, since it depends on where the cycle was entered."""
+        """An answer that met a cycle depends on where that was entered, so it lasts only for this question.
+
+        Without that much, n names that refer to each other would be followed in all n! orders.
+        """
         if key in self._known:
             return self._known[key]
-        if key in self._active or len(self._active) > _DEEPEST:
+        if key in self._for_now or key in self._active or len(self._active) > _DEEPEST:
             self._cuts += 1
-            return []
+            return self._for_now.get(key, [])
         cuts = self._cuts
         self._active.add(key)
         found = find()
         self._active.remove(key)
-        if cuts == self._cuts:
-            self._known[key] = found
+        (self._known if cuts == self._cuts else self._for_now)[key] = found
+        if not self._active:
+            self._for_now.clear()
         return found
 
     def _first(self, step: str, scope: Entity, unit: Unit) -> Found:
