@@ -22,9 +22,10 @@ _QUIET = [
 
 @pytest.mark.slow
 @pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on the PATH")
-def test_from_pasting_urls_to_finding_the_approved_page_by_keyboard(world, site):
+def test_from_pasting_urls_to_finding_the_approved_page_by_keyboard(world, site, server):
     world.model = None
-    world.configure(sources={})
+    world.configure(sources={}, ask={"model": "openai/chat", "api_base": server.url})
+    server.choice = lambda prompt: (f"Clams [1] and kelp [7]. {MARKUP}", "stop")
     escaped = MARKUP.replace("<", "&lt;")
     wanted = site.put("/walrus", page(f"Walruses {escaped}", f"The walrus eats clams. {escaped}"))
     unwanted = site.put("/otter", page("Otters", "The otter eats clams."))
@@ -60,6 +61,14 @@ def test_from_pasting_urls_to_finding_the_approved_page_by_keyboard(world, site)
         expect(tab.locator(".hit mark")).to_have_text(["eats", "clams"])
         press(tab.get_by_role("link", name=f"Walruses {MARKUP}"))
         expect(tab.locator(".cited")).to_contain_text(f"clams. {MARKUP}")
+
+        press(tab.get_by_role("link", name="Ask"))
+        expect(tab.get_by_label("Question")).to_be_focused()
+        tab.keyboard.type("what does a walrus eat\n")
+        expect(tab.locator(".answer")).to_have_text(f"Clams [1] and kelp. {MARKUP}")
+        assert tab.locator("main img").count() == 0
+        press(tab.get_by_role("link", name="[1]"))
+        expect(tab.locator(".cited")).to_be_visible()
 
         with open_instance(world.workspace().home) as instance:
             eventually(lambda: [run for run in instance.get_runs() if "noesis/trace_id" in run.tags])

@@ -19,7 +19,7 @@ from noesis_assets.retrieval.hits import MOST_HITS, Hit, Kind, Method, Results
 from noesis_assets.retrieval.query import Query
 from noesis_assets.retrieval.reranking import reranked
 from noesis_assets.retrieval.variety import set_repeats_aside
-from noesis_assets.stages.commits import commits_of
+from noesis_assets.stages.commits import commits_of, indexed_commits
 from noesis_assets.stages.workspace import Workspace
 from noesis_assets.summaries.nodes import FOLDER, TREE_LEVELS
 
@@ -29,7 +29,7 @@ _COLUMNS = {
     "summary": ["summary_id", *_SHARED, "kind", "name", "writer", "stale"],
 }
 _HIT_FIELDS = [*_SHARED[:-1], "score", "similarity", "chunk_id", "page", "writer", "stale"]
-_DEPTH = 50  # candidates from each side, at the least
+_DEPTH = 40  # candidates from each side, at the least
 _ROUNDS = 3
 _NO_FILTERS = Filters()
 
@@ -137,7 +137,9 @@ class _Search:
         by, query, store = self._by, self._query, self._workspace.store
         gathering = Gathering(self._version, None if by == "vector" else query, depth, where)
         summaries = store.summaries.remembered(Version) if (by, self._kind) == ("hybrid", "chunk") else None
-        found = gathering.finish(_COLUMNS[self._kind], self._vector, summaries)
+        # Each column is a read in each fragment, and only a commit's label needs this one.
+        columns = [name for name in _COLUMNS[self._kind] if name != "fingerprint" or indexed_commits(store)]
+        found = gathering.finish(columns, self._vector, summaries)
         if not found.rows:
             return []
         if by == "hybrid":

@@ -41,7 +41,7 @@ class Backend:
 class Access:
     """The key alone decides the tenant, and a route reaches data only through this."""
 
-    def __init__(self, request: Request, _: Annotated[object, Depends(HTTPBearer())]) -> None:
+    def __init__(self, request: Request) -> None:
         self.backend: Backend = request.app.state.backend
         self.key: KeyRecord = request.state.key
         self.workspace = self.backend.workspace(self.key.tenant)
@@ -60,4 +60,9 @@ class Access:
             raise Conflict(f"embedding_profile: this tenant uses {profile}, and one at a time.")
 
 
-Accessed = Annotated[Access, Depends()]
+async def _access(request: Request, _: Annotated[object, Depends(HTTPBearer())]) -> Access:
+    """A coroutine, which saves each request a trip to another thread. The scheme is named for the schema."""
+    return Access(request)
+
+
+Accessed = Annotated[Access, Depends(_access)]

@@ -8,7 +8,7 @@ from typing import Annotated
 from urllib.parse import quote
 
 from fastapi import APIRouter, Query, Response
-from fastapi.responses import StreamingResponse
+from fastapi.responses import JSONResponse, StreamingResponse
 
 from noesis_assets.answers.answer import Answer
 from noesis_assets.domain.errors import NoesisError
@@ -22,14 +22,13 @@ from noesis_assets.stages.audit import audit_trail
 router = APIRouter(tags=["Search"])
 
 
-@router.get("/search")
-def search_index(asked: Annotated[Search, Query()], access: Accessed, response: Response) -> list[Hit]:
+@router.get("/search", response_model=list[Hit])
+def search_index(asked: Annotated[Search, Query()], access: Accessed) -> Response:
     """When a search falls back on keywords, the `Noesis-Notice` header says why, percent-encoded."""
     access.check_profile(asked.embedding_profile)
     results = access.noesis.search(asked.q, asked.k, by=asked.by, kind=asked.kind, filters=asked.filters)
-    if results.notice:
-        response.headers["Noesis-Notice"] = quote(results.notice, safe=" :,`")
-    return results.hits
+    headers = {"Noesis-Notice": quote(results.notice, safe=" :,`")} if results.notice else {}
+    return JSONResponse([vars(hit) for hit in results.hits], headers=headers)
 
 
 @router.post("/ask", response_model=Answer)

@@ -12,7 +12,7 @@ from noesis_assets.stages.survey import Survey
 
 def indexed_commits(store: Store) -> dict[str, str]:
     """By source."""
-    return _by_source(store.commits)
+    return store.commits.remembered(_by_source)
 
 
 def _by_source(commits: Table) -> dict[str, str]:
@@ -21,7 +21,7 @@ def _by_source(commits: Table) -> dict[str, str]:
 
 def commits_of(store: Store, hits: list[Row]) -> list[str | None]:
     """For each chunk or summary, its source's commit, unless a sync has yet to bring it there."""
-    if not (commits := store.commits.remembered(_by_source)):
+    if not (commits := indexed_commits(store)):
         return [None] * len(hits)
     ids = {hit["doc_id"] for hit in hits if hit["source"] in commits}
     columns = ["doc_id", "path", "content_hash"]
@@ -31,7 +31,7 @@ def commits_of(store: Store, hits: list[Row]) -> list[str | None]:
 
     def is_current(hit: Row) -> bool:
         if "chunk_id" in hit:
-            return hit["doc_id"] in marks and hit["fingerprint"].endswith(marks[hit["doc_id"]])
+            return hit["doc_id"] in marks and hit.get("fingerprint", "").endswith(marks[hit["doc_id"]])
         return not hit["stale"] and (not hit["doc_id"] or hit["doc_id"] in marks)
 
     return [commits.get(hit["source"]) if is_current(hit) else None for hit in hits]
