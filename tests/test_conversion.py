@@ -81,6 +81,7 @@ def test_a_conversion_is_paid_for_once(world):
 
 
 @needs_ocr
+@pytest.mark.slow
 def test_scans_wait_for_ocr_and_are_then_read(world, own_workers, monkeypatch):
     world.write("scan.pdf", pdf(picture_of("the walrus sleeps")))
     world.write("mixed.pdf", pdf("typed words", picture_of("the penguin swims")))

@@ -177,6 +177,7 @@ def test_a_url_follows_force_pushes_tags_and_short_commit_ids(repo):
     assert repo.embeds() == 0
 
 
+@pytest.mark.slow
 def test_a_credential_is_used_and_never_stored_or_shown(served, tmp_path, monkeypatch):
     git(served.root, "init")
     served.write("a.md", "walrus")

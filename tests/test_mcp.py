@@ -5,11 +5,13 @@ import json
 import os
 import sys
 
+import pytest
 from mcp import Client, StdioServerParameters
 
 from noesis_assets.server.mcp_tools import MOST_CHARS
 
 
+@pytest.mark.slow
 def test_the_tools_read_and_are_bounded(world):
     world.model = None
     world.configure(summaries={"enabled": True})

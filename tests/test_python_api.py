@@ -10,6 +10,7 @@ from tests.support.models import vector_of
 from tests.test_docs import ROOT
 
 
+@pytest.mark.slow
 def test_the_examples_run(tmp_path, monkeypatch, capsys):
     shutil.copytree(ROOT / "data", tmp_path / "data")
     monkeypatch.chdir(tmp_path)

@@ -173,6 +173,7 @@ def test_the_nightly_run_has_the_checks(world, daemon):
     assert len(definitions.resolve_job_def(schedule.job_name).asset_layer.asset_graph.asset_check_keys) == 6
 
 
+@pytest.mark.slow
 def test_history_is_pruned_and_a_partial_sync_is_passed_over(world, daemon, monkeypatch):
     monkeypatch.setattr(pruning, "KEPT_RUNS", 1)
     monkeypatch.setattr(pruning, "SLACK", 0)

@@ -140,6 +140,7 @@ def test_any_lancedb_client_can_search_the_tables(world):
     assert chunks.search(world.model.embed(["walruses"]).vectors[0]).to_list()[0]["path"] == "a.md"
 
 
+@pytest.mark.slow
 def test_an_idle_sync_imports_nothing_heavy_and_notices_what_is_not_idle(served):
     def is_idle(**environment):
         process = start(served, "sync", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"} | environment)

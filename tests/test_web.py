@@ -252,6 +252,7 @@ def test_with_the_model_down_a_page_is_found_by_keyword_and_the_task_says_so(wor
     assert (task["completed"], "model is down" in task["notice"], api.found("walrus")) == ([url], True, [url])
 
 
+@pytest.mark.slow
 def test_the_flow_from_a_terminal_and_the_schedule(world, site):
     world.model = None
     world.configure(sources={"web": {"location": str(world.root)}})
