@@ -25,6 +25,7 @@ class Changing(OSError):
 class FolderTree:
     def __init__(self, source: Source) -> None:
         self._source = source
+        self._prefix = os.path.join(source.root, "")  # joining with pathlib takes as long as the read
 
     def list(self, options: SyncOptions) -> Listing:
         listing = _FolderWalk(self._source, options).run()
@@ -34,7 +35,7 @@ class FolderTree:
         return listing
 
     def hash(self, path: str, stat: FileStat, known: Mapping[str, str]) -> tuple[str, FileStat]:
-        with _opened(self._source.root / path) as file:
+        with _opened(self._prefix + path) as file:
             before = os.fstat(file.fileno())
             _outlast_clock_tick(before.st_ctime_ns)
             content_hash = hashlib.file_digest(file, "sha256").hexdigest()
@@ -44,11 +45,11 @@ class FolderTree:
 
     def glance(self, path: str) -> str:
         """The hash of the bytes as they are now, with no wait for a stat that could vouch for them."""
-        with _opened(self._source.root / path) as file:
+        with _opened(self._prefix + path) as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
 
     def read(self, path: str, stat: FileStat, content_hash: str) -> bytes:
-        with _opened(self._source.root / path) as file:
+        with _opened(self._prefix + path) as file:
             data = file.read(stat.size + 1)
         if hashlib.sha256(data).hexdigest() != content_hash:
             raise Changing
@@ -101,7 +102,7 @@ def _stat(found: os.stat_result) -> FileStat:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[BufferedReader]:
+def _opened(path: str) -> Iterator[BufferedReader]:
     # Since the listing, the name may have been given to a link out of the root or to a pipe.
     with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
         if not S_ISREG(os.fstat(file.fileno()).st_mode):

@@ -1,7 +1,7 @@
 """The columns of a document that do not depend on its content."""
 
+import posixpath
 from collections.abc import Mapping
-from pathlib import PurePosixPath
 
 from noesis_assets.config.source import Source
 from noesis_assets.domain.callers import REQUEST_IDS
@@ -35,4 +35,4 @@ class Placements:
 
 
 def default_title(path: str) -> str:
-    return path if is_url(path) else PurePosixPath(path).stem
+    return path if is_url(path) else posixpath.splitext(path.rpartition("/")[2])[0]
