@@ -29,7 +29,7 @@ def test_from_pasting_urls_to_finding_the_approved_page_by_keyboard(world, site,
     escaped = MARKUP.replace("<", "&lt;")
     wanted = site.put("/walrus", page(f"Walruses {escaped}", f"The walrus eats clams. {escaped}"))
     unwanted = site.put("/otter", page("Otters", "The otter eats clams."))
-    expect.set_options(timeout=90_000)
+    expect.set_options(timeout=60_000)
     with (
         running(world, *NOESIS, "up", "--json", "--port=0", "--dagster-port=0") as up,
         sync_playwright() as playwright,
@@ -71,7 +71,11 @@ def test_from_pasting_urls_to_finding_the_approved_page_by_keyboard(world, site,
         expect(tab.locator(".cited")).to_be_visible()
 
         with open_instance(world.workspace().home) as instance:
-            eventually(lambda: [run for run in instance.get_runs() if "noesis/trace_id" in run.tags])
+            eventually(
+                lambda: [
+                    run for run in instance.get_runs() if run.is_success and "noesis/trace_id" in run.tags
+                ]
+            )
             press(tab.get_by_role("link", name="Why"))
             run_url = tab.get_by_role("link", name="Open its Dagster run").get_attribute("href")
             assert instance.get_run_by_id(run_url.removeprefix(f"{urls['dagster_url']}/runs/"))

@@ -28,8 +28,9 @@ def ask(
             terminal.piece(part)
             continue
         terminal.json(asdict(part))
-        terminal.piece("\n" * (bool(part.answer) + bool(part.citations)))
-        for passage in part.citations if part.model else part.passages:
+        shown = (part.citations or part.passages) if part.found else []
+        terminal.piece("\n" * (bool(part.answer) + bool(part.answer and shown)))
+        for passage in shown:
             source = f"{passage.source}:" * (len(workspace.sources) > 1 and bool(passage.path))
             what = "(summary)" * (passage.kind == "summary")
             terminal.line(

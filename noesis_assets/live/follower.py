@@ -22,6 +22,11 @@ from noesis_assets.process import end_with_parent, tune_process
 from noesis_assets.stages.versions import code_versions
 from noesis_assets.stages.workspace import Workspace
 
+# Interrupted during its imports, it should end without a traceback.
+_START = (
+    "import runpy, signal, sys; signal.signal(signal.SIGINT, signal.SIG_DFL); "
+    "runpy.run_module(sys.argv[1], run_name='__main__')"
+)
 _NICENESS = 10
 _SECONDS_TO_END = 3
 
@@ -65,7 +70,9 @@ class Follower:
             shared = settings.model_dump(exclude={"sources", "tenants", "web"})
             return shared, settings.profile_of(tenant), settings.sources_of(tenant).get(source)
 
-        if (run := self._working_on) and bearing(before, *run) != bearing(now, *run):
+        # A run of a source that is new began after the change.
+        run = self._working_on
+        if run and run[1] in before.sources_of(run[0]) and bearing(before, *run) != bearing(now, *run):
             self._stop()
 
     def close(self) -> None:
@@ -87,7 +94,7 @@ class Follower:
             if self._is_closed:
                 raise Stopped
             if self._process is None or self._process.poll() is not None:
-                command = [sys.executable, "-X", "utf8", "-P", "-m", __name__]
+                command = [sys.executable, "-X", "utf8", "-P", "-c", _START, __name__]
                 self._process = subprocess.Popen(
                     command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
                 )

@@ -50,7 +50,7 @@ export function linkTo(hit) {
 export function passageCard(hit, text, label) {
   return h(
     "li.card.pad.hit",
-    h(".row", label, h("a.title", { href: linkTo(hit) }, hit.heading || hit.path || hit.source), hit.level && badge(hit.level), hit.stale && badge("stale"), tagList(hit.tags)),
+    h(".row", label, h("a.title", { href: linkTo(hit) }, hit.heading || hit.path || hit.source), hit.kind === "summary" && badge(hit.level ?? "summary"), hit.stale && badge("stale"), tagList(hit.tags ?? [])),
     h("p.place", `${hit.source} · ${placeOf(hit)}`),
     h("p.passage", text),
   );
@@ -62,7 +62,7 @@ function wordPattern(query) {
   const telling = words.filter((word) => !COMMON.has(word));
   const forms = (telling.length ? telling : words).map((word) => {
     if (/[^\p{Script=Latin}\p{N}]/u.test(word)) return word;
-    const stem = word.replace(/(?<=.{4})(?:ing|ed|es|e|y)$|(?<=.{3})s$/, "");
+    const stem = word.replace(/(?<=.{4})(?:es|e|y)$|(?<=.{3})(?:ing|ed|s)$/, "");
     return `(?<![\\p{L}\\p{N}])${stem}${stem.length > 2 ? "\\p{L}{0,4}" : ""}(?![\\p{L}\\p{N}])`;
   });
   return forms.length ? new RegExp(`(${forms.join("|")})`, "giu") : null;
