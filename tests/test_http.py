@@ -3,6 +3,7 @@
 import re
 
 from noesis_assets.stages.versions import code_versions
+from tests.support.files import paragraph
 from tests.support.sites import page
 from tests.test_web import refresh
 
@@ -152,3 +153,10 @@ def test_reading_and_labelling_documents(world, api):
     api.call("DELETE", route, 409)
     api.call("DELETE", route, 204, params={"erase": True})
     assert world.files_with("walrus") == []
+
+
+def test_the_chunks_of_one_line_are_listed_in_its_order(world, api):
+    for text in (paragraph("a", 550), f"{paragraph('b', 110)} {paragraph('a', 550)}"):
+        world.write("a.md", text)
+        world.sync()
+    assert " ".join(chunk["text"] for chunk in api.get(f"documents/{world.ids()['a.md']}/chunks")) == text

@@ -54,7 +54,9 @@ def chunks_of_document(workspace: Workspace, doc_id: str, offset: int, limit: in
     rows = {
         row["chunk_id"]: row | {"embedded": row["chunk_id"] in embedded} for row in chunks.get(ids, columns)
     }
-    return [rows[chunk_id] for chunk_id in ids if chunk_id in rows]
+    # A long line has several chunks, which only the text can put in order.
+    text = "".join(row["text"] for row in workspace.store.documents.get([doc_id], ["text"]))
+    return sorted(rows.values(), key=lambda row: (row["start_line"], text.find(row["text"])))
 
 
 class Excerpt(NamedTuple):
