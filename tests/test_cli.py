@@ -115,6 +115,7 @@ def test_sources_and_tenants(served):
     )
 
 
+@pytest.mark.slow
 def test_being_behind_exits_1_and_names_the_cause(served, server):
     served.write("a.md", "walrus")
     with denied(served.write("b.md", "penguin")):
@@ -171,6 +172,7 @@ def test_a_wrong_settings_file(world, text, named):
     assert named in world.cli("status", status=2).stderr
 
 
+@pytest.mark.slow
 def test_a_model_that_cannot_be_downloaded(world, tmp_path):
     world.write("a.md", "walrus")
     offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "empty")}

@@ -159,6 +159,7 @@ def test_bad_files_are_reported_with_their_cause(world):
     world.assert_exact()
 
 
+@pytest.mark.slow
 def test_a_converter_that_hangs_crashes_or_skips_pages(world, faulty_workers):
     world.configure(limits={"seconds": 3})
     for n in range(4):
@@ -176,6 +177,7 @@ def test_a_converter_that_hangs_crashes_or_skips_pages(world, faulty_workers):
     assert world.documents()["partial.pdf"]["state"] == "failed"
 
 
+@pytest.mark.slow
 def test_rehash_tries_a_failed_conversion_again(world, faulty_workers, monkeypatch):
     world.write("a.pdf", pdf(*(f"walrus page {n}" for n in range(5))))
     assert reasons(world.sync())

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import dagster as dg
+import pytest
 
 from noesis_assets.config.home import Home
 from noesis_assets.definitions import build_definitions
@@ -75,6 +76,7 @@ def test_a_run_from_dagster_does_the_work_and_runs_the_checks(served):
     assert +served.sync().counts == {"unchanged": 1}
 
 
+@pytest.mark.slow
 def test_the_command_s_runs_are_recorded_with_data_versions(served):
     served.write("a.md", "walrus\n")
     served.cli("sync")

@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import click
+import pytest
 
 from noesis_assets.checks.integrity import CHECKS, DEEP_CHECK
 from noesis_assets.cli import main
@@ -44,6 +45,7 @@ def test_everything_is_documented():
     assert missing("http.md", calls) == []
 
 
+@pytest.mark.slow
 def test_the_readme_s_first_steps(world, monkeypatch, capsys):
     readme = (ROOT / "README.md").read_text()
     shutil.copytree(ROOT / "data", world.home / "data")

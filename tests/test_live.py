@@ -157,6 +157,17 @@ def test_chunks_that_went_ahead_of_stages_that_never_ran_are_mended(world, monke
     world.assert_exact()
 
 
+def test_a_file_that_goes_right_after_its_head_start_leaves_no_chunks(world):
+    world.model = CountingEmbedder("local:counting")
+    world.write("a.md", "walrus")
+    world.write("b.md", "otter")
+    world.sync()
+    world.write("a.md", "penguin")
+    with watching_commits(lambda table: (world.root / "a.md").unlink(missing_ok=True)):
+        world.notice("a.md")
+    assert [chunk["path"] for chunk in world.chunks()] == ["b.md"]
+
+
 def test_a_half_written_or_forgotten_text_gets_no_head_start(world):
     world.model = CountingEmbedder("local:counting")
     world.write("a.md", prose("a", 5))

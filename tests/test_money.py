@@ -99,6 +99,7 @@ def test_a_request_that_timed_out_stays_charged(tmp_path):
     assert Ledger(tmp_path).spent(datetime.now(UTC).date()) == Spend(1, 50, 0.5)
 
 
+@pytest.mark.slow
 def test_the_commands_with_an_llm_behind_litellm(remote, server):
     write_project(remote)
     assert "price of openai/first is unknown" in remote.cli("sync", "--max-cost", 1, status=2).stderr

@@ -24,6 +24,7 @@ def test_the_examples_run(tmp_path, monkeypatch, capsys):
     assert (printed.count("guides/weather.md"), "Wind it [1]." in printed) == (4, True)
 
 
+@pytest.mark.slow
 def test_own_models_settings_that_change_and_errors(tmp_path):
     (tmp_path / "docs").mkdir()
     (tmp_path / "docs/a.md").write_text("The walrus eats clams.")

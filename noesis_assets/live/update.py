@@ -44,9 +44,9 @@ class Update:
             if self._paths and len(doc_ids) <= _MOST_DOCUMENTS:
                 self._documents = frozenset(doc_ids)
             if not self.is_void:
-                self._run("documents", SyncOptions(documents=self._documents))
+                counts = self._run("documents", SyncOptions(documents=self._documents)).counts
                 # If it has been saved again meanwhile, its chunks are newer than its text.
-                if not (done and self.results["documents"].counts["read"] == 0):
+                if not done or counts["read"] or counts["removed"]:
                     self._run("chunks", SyncOptions(documents=self._documents))
         self.results = merged([done, self.results])
         return self
