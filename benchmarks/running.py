@@ -36,7 +36,7 @@ def running(command: list[str | Path], folder: Path, **environment: str) -> Iter
 
 def address_of(folder: Path) -> str:
     """Of the `noesis up` that runs there."""
-    _wait_for(lambda: "/#key=" in (folder / "log").read_text(), 0.1)
+    wait_for(lambda: "/#key=" in (folder / "log").read_text(), 0.1)
     return (folder / "log").read_text().partition("/#key=")[0].split()[-1]
 
 
@@ -52,7 +52,7 @@ def processor_share(processes: list[psutil.Process], seconds: float) -> float:
 
 
 def wait_until_idle(process: psutil.Process) -> None:
-    _wait_for(lambda: 0 <= processor_share([process, *process.children(recursive=True)], 5) < 0.15, 0)
+    wait_for(lambda: 0 <= processor_share([process, *process.children(recursive=True)], 5) < 0.15, 0)
 
 
 class Probe:
@@ -60,24 +60,24 @@ class Probe:
 
     def __init__(self, index: Path) -> None:
         self._hint = index / "chunks.lance/_versions/latest_version_hint.json"
-        _wait_for(self._hint.exists, 0.1)
+        wait_for(self._hint.exists, 0.1)
         self._table = lancedb.connect(index, read_consistency_interval=timedelta(0)).open_table("chunks")
 
-    def edit(self, file: Path, word: int | None = None) -> float:
+    def edit(self, file: Path, word: int | None = None, within: str = "true") -> float:
         """Replaces a word, by default the middle one, and returns the seconds until it is searchable."""
         new, words = f"w{uuid.uuid4().hex[:7]}", file.read_text().split(" ")
         words[word or len(words) // 2] = new
         started = time.perf_counter()
         file.write_text(" ".join(words))
-        return self.wait_for(new) - started
+        return self.wait_for(new, within) - started
 
-    def wait_for(self, word: str) -> float:
+    def wait_for(self, word: str, within: str = "true") -> float:
         """When the commit was noticed that made the word searchable by vector."""
         seen = None
         while True:
-            _wait_for(lambda: self._version() != seen, 0.001)  # noqa: B023
+            wait_for(lambda: self._version() != seen, 0.001)  # noqa: B023
             noticed, seen = time.perf_counter(), self._version()
-            if self._table.count_rows(f"contains(text, '{word}') AND vector IS NOT NULL"):
+            if self._table.count_rows(f"{within} AND contains(text, '{word}') AND vector IS NOT NULL"):
                 return noticed if self._version() == seen else time.perf_counter()
 
     def _version(self) -> bytes:
@@ -86,7 +86,7 @@ class Probe:
         return b""
 
 
-def _wait_for(is_so, pause: float) -> None:
+def wait_for(is_so, pause: float) -> None:
     deadline = time.monotonic() + 300
     while not is_so():
         if time.monotonic() > deadline:

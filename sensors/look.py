@@ -16,6 +16,7 @@ from noesis_assets.stages.workspace import Workspace
 
 SETTLE_SECONDS = 0.5
 PATIENCE_SECONDS = 60  # a source that never settles is synced this often
+CONFIRM_SECONDS = 600  # after the last run over only a part of the source
 _REMOTE_SECONDS = 60
 _REST = 5  # a large source is left alone for this many times as long as listing it took
 
@@ -68,6 +69,8 @@ class Look:
         if history.failures and (now == last or asked.items() <= history.runs[0].dagster_run.tags.items()):
             memo.reason = history.reason_to_wait() or ""
             return None if memo.reason else self._request(f"retry {history.failures}", asked)
+        if recorded and last[0] == jobs.NOT_LISTED and time.time() - recorded.timestamp > CONFIRM_SECONDS:
+            return self._request("confirming the watcher's work", asked)
         state = digest(*now, tag_of(recorded, DATA_VERSION))
         if not history.failures and (now[:2] == last[:2] or state == memo.passed_over):
             return None

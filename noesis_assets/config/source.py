@@ -40,10 +40,11 @@ class SyncOptions:
     rehash: bool = False  # trust no file stat or fingerprint
     allow_removals: bool = False
     tags: Tags = ()
-    # The watcher's shortcuts, which read no other rows. A stage's data version then covers only that part.
+    # The watcher's shortcuts, which read no other rows.
     watched: bool = False  # `paths` has both ends of any file that was moved and changed
     newborn: frozenset[str] = frozenset()  # ids of files that appeared just now, and may be half of a save
     documents: frozenset[str] | None = None  # for `documents`, `chunks` and `embeddings`: only these ids
+    prose: frozenset[str] | None = None  # for the later stages: these paths alone changed, and none is code
 
     def covers(self, path: str) -> bool:
         return not self.paths or is_within(path, self._places)

@@ -4,10 +4,10 @@ import hashlib
 import os
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
-from io import BufferedReader
+from contextlib import suppress
 from pathlib import Path
 from stat import S_ISREG
+from typing import Self
 
 from noesis_assets.config.source import Source, SyncOptions
 from noesis_assets.discovery.ignores import Ignores, inherited_by
@@ -35,23 +35,23 @@ class FolderTree:
         return listing
 
     def hash(self, path: str, stat: FileStat, known: Mapping[str, str]) -> tuple[str, FileStat]:
-        with _opened(self._prefix + path) as file:
-            before = os.fstat(file.fileno())
-            _outlast_clock_tick(before.st_ctime_ns)
-            content_hash = hashlib.file_digest(file, "sha256").hexdigest()
-            if _stat(os.fstat(file.fileno())) != _stat(before):
+        with _Opened(self._prefix + path) as file:
+            before = _stat(file.stat)
+            _outlast_clock_tick(file.stat.st_ctime_ns)
+            content_hash = file.sha256()
+            if _stat(os.fstat(file.descriptor)) != before:
                 raise Changing
-        return content_hash, _stat(before)
+        return content_hash, before
 
     def glance(self, path: str) -> str:
         """The hash of the bytes as they are now, with no wait for a stat that could vouch for them."""
-        with _opened(self._prefix + path) as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        with _Opened(self._prefix + path) as file:
+            return file.sha256()
 
     def read(self, path: str, stat: FileStat, content_hash: str) -> bytes:
-        with _opened(self._prefix + path) as file:
-            data = file.read(stat.size + 1)
-        if hashlib.sha256(data).hexdigest() != content_hash:
+        with _Opened(self._prefix + path) as file:
+            data = b"".join(file.blocks()) if file.stat.st_size == stat.size else None
+        if data is None or hashlib.sha256(data).hexdigest() != content_hash:
             raise Changing
         return data
 
@@ -101,13 +101,35 @@ def _stat(found: os.stat_result) -> FileStat:
     return FileStat(found.st_size, signature, found.st_mtime_ns)
 
 
-@contextmanager
-def _opened(path: str) -> Iterator[BufferedReader]:
-    # Since the listing, the name may have been given to a link out of the root or to a pipe.
-    with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
-        if not S_ISREG(os.fstat(file.fileno()).st_mode):
+class _Opened:
+    """For a small file, a buffered reader and `hashlib.file_digest` cost several times the read."""
+
+    def __init__(self, path: str) -> None:
+        # Since the listing, the name may have been given to a link out of the root or to a pipe.
+        self.descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+        self.stat = os.fstat(self.descriptor)
+        if not S_ISREG(self.stat.st_mode):
+            os.close(self.descriptor)
             raise Changing
-        yield file
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        os.close(self.descriptor)
+
+    def blocks(self) -> Iterator[bytes]:
+        """As far as the file went when it was opened."""
+        left = self.stat.st_size
+        while left and (block := os.read(self.descriptor, min(left, 2**20))):
+            left -= len(block)
+            yield block
+
+    def sha256(self) -> str:
+        found = hashlib.sha256()
+        for block in self.blocks():
+            found.update(block)
+        return found.hexdigest()
 
 
 def _outlast_clock_tick(ctime_ns: int) -> None:

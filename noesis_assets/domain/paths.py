@@ -1,6 +1,7 @@
 """A document's path, which is relative to its source or, for a web page, its URL."""
 
 import re
+from collections.abc import Iterator
 
 _SITE = re.compile(r"https?://[^/]*")
 
@@ -16,3 +17,10 @@ def split_path(path: str) -> tuple[str, str]:
         return folder, name
     site = found[0]
     return (site, path.removeprefix(site)) if path != site else ("", site)
+
+
+def folders_above(path: str) -> Iterator[str]:
+    """Up to the source's root, which is the empty one."""
+    while path:
+        path = split_path(path)[0]
+        yield path

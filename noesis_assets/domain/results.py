@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 CHANGES = ("added", "modified", "moved", "removed")
 MODEL_COUNTS = ("embedded_texts", "embedded_tokens", "llm_calls", "llm_tokens")
@@ -29,6 +30,13 @@ class Problem:
         return f"{self.reason} ({self.detail})" if self.detail else self.reason
 
 
+class Part(NamedTuple):
+    """All of a source that some passes of the watcher have touched, with both ends of each move."""
+
+    documents: frozenset[str] = frozenset()
+    paths: frozenset[str] = frozenset()
+
+
 @dataclass
 class StageResult:
     version: str = ""  # a fingerprint of all that the stage holds for the source
@@ -39,7 +47,7 @@ class StageResult:
     changes: list[tuple[str, str]] = field(default_factory=list)  # paths, with what happened to each
     listing: str = ""  # a fingerprint of the file stats that the manifest now reflects
     basis: str = ""  # a fingerprint of all else that calls for a new look at the source
-    doc_ids: set[str] = field(default_factory=set)  # for watched paths, the documents to pass on
+    part: Part | None = None  # for watched paths, what to pass on
     added_ids: set[str] = field(default_factory=set)
     redone: set[str] = field(default_factory=set)  # the paths for which something was recomputed
 
@@ -55,7 +63,11 @@ class StageResult:
 def merged(passes: Iterable[dict[str, StageResult]]) -> dict[str, StageResult]:
     """The work of several passes over a source, by stage."""
     total: dict[str, StageResult] = {}
+    parts = []
     for results in passes:
         for stage, result in results.items():
             total.setdefault(stage, StageResult()).absorb(result)
+        parts += [results["manifest"].part] if "manifest" in results else []
+    if parts and all(parts):
+        total["manifest"].part = Part(*(frozenset().union(*sets) for sets in zip(*parts, strict=True)))
     return total

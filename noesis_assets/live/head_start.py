@@ -18,7 +18,7 @@ from noesis_assets.domain.results import StageResult
 from noesis_assets.domain.states import Mode
 from noesis_assets.reading.formats import CONVERTED, format_of, refusal
 from noesis_assets.resources.store.search_table import Vector
-from noesis_assets.resources.store.sql import equals
+from noesis_assets.resources.store.sql import equals, one_of
 from noesis_assets.resources.store.table import Row
 from noesis_assets.stages.chunks import TEXT_CHANGED, chunks_of
 from noesis_assets.stages.documents import document_row
@@ -68,10 +68,11 @@ def _publish(
         return {}
     recorded = store.chunks.model()
     here = f"{equals('source', source.name)} AND {equals('path', path)}"
-    stored = store.chunks.arrow(["doc_id", "text_hash", "vector"], here)
-    doc_ids = stored["doc_id"].unique().to_pylist()
+    doc_ids = list(store.manifest.values("doc_id", here))
+    stored = store.chunks.arrow(["text_hash", "vector"], one_of("doc_id", doc_ids))
     if (
         len(doc_ids) != 1
+        or not len(stored)
         or stored["vector"].null_count
         or not recorded
         or recorded.name != workspace.model_to_write()
@@ -94,8 +95,8 @@ def _publish(
     with store.writing():
         is_whole = all(row["text_hash"] in vectors for row in new)
         if is_whole and store.chunks.model() == recorded and tree.list(part).files == files:
-            store.chunks.upsert_embedded(
-                rows, [vectors[row["text_hash"]] for row in rows], equals("doc_id", file.doc_id)
+            store.chunks.replace(
+                equals("doc_id", file.doc_id), rows, [vectors[row["text_hash"]] for row in rows]
             )
             afterwards.callback(journal.note_part, file.doc_id, path, PASSAGES, TEXT_CHANGED, TEXT)
             results["chunks"] = StageResult(

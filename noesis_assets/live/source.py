@@ -44,6 +44,7 @@ class LiveSource:
         self._is_current = is_current
         self._born: dict[str, float] = {}
         self._last_said = "", 0.0
+        self._has_failed = False  # since the last run, so that more may be left than it is told of
         self._problems: set[Problem] = set()
         self.changed = self._lane(self._publish_text)
         """Takes paths; the empty one stands for the whole source."""
@@ -58,8 +59,10 @@ class LiveSource:
             except Stopped:
                 pass
             except (NoesisError, OSError) as error:
+                self._has_failed = True
                 self._say(str(error))  # the sensor finds what is left, and retries with back-off
             except Exception:
+                self._has_failed = True
                 traceback.print_exc()
 
         return Lane(guarded, partial(working_on, self.workspace.layout, self.source.name))
@@ -94,9 +97,11 @@ class LiveSource:
         earlier = merged(passes + self.unrecorded.take_when_quiet(*BEFORE_A_RUN))
         if not self._is_current():
             return
+        if self._has_failed:
+            self._has_failed, earlier["manifest"].part = False, None
         problems = set(self._follower.catch_up(self.workspace.tenant, self.source.name, earlier))
         new = sorted(problems - self._problems, key=lambda problem: (not problem.behind, problem.path))
-        self._problems = problems
+        self._problems = problems | (self._problems if earlier["manifest"].part else set())
         for problem in new[:_PROBLEMS_TOLD]:
             self._say(": ".join(filter(None, [problem.path, problem.explanation])))
         if len(new) > _PROBLEMS_TOLD:

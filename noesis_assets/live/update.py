@@ -40,9 +40,11 @@ class Update:
         options = SyncOptions(self._paths, watched=bool(self._paths), newborn=frozenset(newborn))
         with head_start(self._workspace, self._source, self._paths, self._journal) as done:
             listed = self._run("manifest", options)
-            doc_ids, self.added_ids = listed.doc_ids, listed.added_ids if self._paths else set()
-            if self._paths and len(doc_ids) <= _MOST_DOCUMENTS:
-                self._documents = frozenset(doc_ids)
+            self.added_ids = listed.added_ids if self._paths else set()
+            if listed.part and len(listed.part.documents) <= _MOST_DOCUMENTS:
+                self._documents = listed.part.documents
+            if any(problem.behind for problem in listed.problems):
+                listed.part = None  # only a run that lists the source reports these
             if not self.is_void:
                 counts = self._run("documents", SyncOptions(documents=self._documents)).counts
                 # If it has been saved again meanwhile, its chunks are newer than its text.

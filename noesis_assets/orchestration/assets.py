@@ -8,9 +8,11 @@ import dagster as dg
 from noesis_assets.config.settings import Settings
 from noesis_assets.config.source import Source
 from noesis_assets.domain.callers import Caller
+from noesis_assets.domain.results import StageResult
 from noesis_assets.orchestration import jobs
 from noesis_assets.orchestration.bridge import Bridge, RunOptions
 from noesis_assets.orchestration.metadata import result_metadata, table_metadata
+from noesis_assets.orchestration.narrowing import Narrowed
 from noesis_assets.orchestration.partitions import SOURCES
 from noesis_assets.orchestration.pruning import prune_history
 from noesis_assets.stages.pipeline import STAGES, run_stage
@@ -81,7 +83,7 @@ def _materialize(
             from noesis_assets.web.refresh import due_pages, refresh_pages
 
             refresh_pages(workspace, due_pages(workspace), Caller("schedule").traced())
-    result = bridge.results[stage] = run_stage(workspace, stage, source, given.plain())
+    result = bridge.results[stage] = _run(workspace, stage, source, given, bridge.narrowed)
     if stage == "summary_embeddings":  # the run's changes are searchable by now
         tidy_if_due(workspace)
     if stage in bridge.earlier:
@@ -102,3 +104,13 @@ def _materialize(
         tags={name: value for name, value in tags.items() if value},
     )
     return made, result.problems[-1].reason if result.counts["missing"] else ""
+
+
+def _run(
+    workspace: Workspace, stage: str, source: Source, given: RunOptions, part: Narrowed | None
+) -> StageResult:
+    if part and stage == "manifest":  # the watcher has written it, and may be waiting to see a removal whole
+        return StageResult(
+            STAGES[stage].version(workspace, source.name), listing=jobs.NOT_LISTED, basis=part.basis
+        )
+    return run_stage(workspace, stage, source, part.options if part else given.plain())

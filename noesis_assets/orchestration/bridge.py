@@ -11,6 +11,7 @@ from noesis_assets.config.home import Home
 from noesis_assets.config.source import Source, SyncOptions
 from noesis_assets.domain.errors import NoesisError
 from noesis_assets.domain.results import Problem, StageResult
+from noesis_assets.orchestration.narrowing import Narrowed
 from noesis_assets.resources.store.activity import working_on
 from noesis_assets.stages.workspace import Workspace
 
@@ -36,6 +37,7 @@ class Bridge:
     home: Home
     workspace: Workspace | None = None
     earlier: dict[str, StageResult] = field(default_factory=dict)  # the watcher's work, for a run to report
+    narrowed: Narrowed | None = None
     results: dict[str, StageResult] = field(default_factory=dict)
     findings: dict[str, list[Problem]] = field(default_factory=dict)
     error: BaseException | None = None

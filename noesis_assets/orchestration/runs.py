@@ -15,6 +15,7 @@ from noesis_assets.orchestration.assets import build_assets
 from noesis_assets.orchestration.bridge import Bridge, RunOptions
 from noesis_assets.orchestration.history import History
 from noesis_assets.orchestration.instance import open_instance
+from noesis_assets.orchestration.narrowing import narrowed
 from noesis_assets.orchestration.partitions import PARTITION_TAG, PARTITIONS_NAME, partition_key
 from noesis_assets.stages.workspace import Workspace
 
@@ -29,8 +30,13 @@ def materialize_source(
         paths=list(options.paths), rehash=options.rehash, allow_removals=options.allow_removals
     )
     bridge = Bridge(workspace.home, workspace, earlier or {})
-    # The watcher gets to a new source before the sensor does, whose first run has the checks.
-    is_first = bool(earlier) and not _has_runs(workspace, source)
+    is_first = False
+    if earlier:
+        with open_instance(workspace.home) as instance:
+            history = History(instance, workspace, source)
+            # The watcher gets to a new source before the sensor does, whose first run has the checks.
+            is_first = not history.runs
+            bridge.narrowed = narrowed(history, workspace, source, earlier["manifest"].part)
     job = jobs.SYNC_AND_CHECK if is_first else jobs.SYNC
     _execute(workspace, source, bridge, job, CHECKS if is_first else (), config, options.tags)
     return bridge.results
@@ -46,11 +52,6 @@ def check_source(workspace: Workspace, source: str, checks: Iterable[Check]) -> 
 def drop_partition(workspace: Workspace, source: str) -> None:
     with open_instance(workspace.home) as instance:
         instance.delete_dynamic_partition(PARTITIONS_NAME, partition_key(workspace.tenant, source))
-
-
-def _has_runs(workspace: Workspace, source: str) -> bool:
-    with open_instance(workspace.home) as instance:
-        return bool(History(instance, workspace, source).runs)
 
 
 def _execute(

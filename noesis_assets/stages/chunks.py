@@ -9,7 +9,7 @@ from noesis_assets.config.settings import Settings
 from noesis_assets.config.source import Source, SyncOptions
 from noesis_assets.domain.batching import batches
 from noesis_assets.domain.extract import Extract
-from noesis_assets.domain.hashing import digest, digest_set
+from noesis_assets.domain.hashing import digest
 from noesis_assets.domain.results import StageResult
 from noesis_assets.reading.formats import LINE_BASED
 from noesis_assets.resources.store.sql import one_of, rows_of
@@ -88,7 +88,7 @@ def reconcile_chunks(
     chunks, here = workspace.store.chunks, rows_of(source.name, options.documents)
     plan = ChunkPlan(workspace, source.name, options.documents)
     stale = list(plan.wanted) if options.rehash else plan.stale
-    result = StageResult(version=digest_set(f"{doc_id} {wanted}" for doc_id, wanted in plan.wanted.items()))
+    result = StageResult()
     result.counts.update(documents_chunked=len(stale), documents_cleared=len(plan.orphans), written=0)
     if plan.orphans:
         chunks.delete(f"{here} AND {one_of('doc_id', plan.orphans)}")
@@ -97,11 +97,12 @@ def reconcile_chunks(
             if plan.stored.keys().isdisjoint(doc_ids):
                 chunks.append(rows)
             else:
-                chunks.upsert(rows, replacing=one_of("doc_id", doc_ids))
+                chunks.replace(one_of("doc_id", doc_ids), rows)
             result.counts["written"] += len(rows)
             for doc_id in doc_ids:
                 journal.note_part(doc_id, plan.documents[doc_id]["path"], PASSAGES, *plan.cause(doc_id))
             advance(len(doc_ids))
     if options.documents is None:
+        chunks.keep_indexed()
         result.counts["chunks"] = chunks.count(here)
     return result

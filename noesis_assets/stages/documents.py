@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from noesis_assets.config.source import Source, SyncOptions
 from noesis_assets.domain.batching import batches
 from noesis_assets.domain.extract import Extract
-from noesis_assets.domain.hashing import digest, digest_set
+from noesis_assets.domain.hashing import digest
 from noesis_assets.domain.results import Problem, StageResult
 from noesis_assets.domain.states import State
 from noesis_assets.parsing.extracts import NO_OUTLINE
@@ -124,9 +124,6 @@ def reconcile_documents(
     kept = [plan.rows[file.doc_id] for file in plan.files]
     result.problems += lasting_problems(source.name, kept)
     result.counts.update(documents=len(kept), failed=sum(bool(row["problem"]) for row in kept))
-    result.version = digest_set(
-        f"{r['doc_id']} {r['text_hash']} {r['outline_hash']} {r['mode']} {r['path']}" for r in kept
-    )
     return result
 
 

@@ -8,7 +8,7 @@ from noesis_assets.discovery.tree import Listing
 from noesis_assets.resources.store.sql import equals
 from noesis_assets.stages.commits import indexed_commits
 from noesis_assets.stages.forgotten import Forgotten
-from noesis_assets.stages.manifest import manifest_version
+from noesis_assets.stages.holdings import listed
 from noesis_assets.stages.workspace import Workspace
 
 
@@ -28,7 +28,7 @@ def drift_of(workspace: Workspace, source: Source, listing: Listing) -> Drift:
     if not workspace.layout.exists():
         return Drift(+Counter(added=len(listing.files)))
     store, files = workspace.store, listing.files
-    rows = store.manifest.rows(["doc_id", "path", "content_hash", "signature"], equals("source", source.name))
+    rows = store.manifest.rows(["path", "signature"], equals("source", source.name))
     signatures = {row["path"]: row["signature"] for row in rows}
     counts = Counter(
         added=len(files.keys() - signatures.keys() - Forgotten(store, source.name).paths),
@@ -37,4 +37,6 @@ def drift_of(workspace: Workspace, source: Source, listing: Listing) -> Drift:
         unreadable=len(listing.unreadable) + listing.root_missing,
     )
     old, new = indexed_commits(store).get(source.name, ""), listing.commit
-    return Drift(+counts, f"{old[:12]}..{new[:12]}" if new and old != new else "", manifest_version(rows))
+    return Drift(
+        +counts, f"{old[:12]}..{new[:12]}" if new and old != new else "", listed(workspace, source.name)
+    )

@@ -1,46 +1,43 @@
 """The two embedding stages: a vector for every chunk and for every summary, a table's all from one model."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 
 import pyarrow as pa
 
 from noesis_assets.config.source import Source, SyncOptions
-from noesis_assets.domain.batching import batches
 from noesis_assets.domain.errors import WrongModel
-from noesis_assets.domain.hashing import digest_set
 from noesis_assets.domain.results import Problem, StageResult
 from noesis_assets.domain.states import State, states_before
 from noesis_assets.resources.store.caches import vector_key
 from noesis_assets.resources.store.search_table import ModelRecord, SearchTable, Vector, VectorBatch
-from noesis_assets.resources.store.sql import equals, one_of, rows_of
+from noesis_assets.resources.store.sql import one_of, rows_of
 from noesis_assets.resources.store.table import KEYS_PER_QUERY, Row
 from noesis_assets.stages.chunks import ChunkPlan
 from noesis_assets.stages.journal import Journal
 from noesis_assets.stages.model_calls import ModelCalls
 from noesis_assets.stages.workspace import Workspace
 
+_PAGES = 32  # each scans the keys of two tables, so their number must not grow with the source
+_LARGEST_PAGE = 50_000
+
 
 def reconcile_embeddings(
     workspace: Workspace, source: Source, options: SyncOptions, journal: Journal
 ) -> StageResult:
-    vectors = _Vectors(workspace, workspace.store.chunks)
-    result = vectors.reconcile(source, options, journal)
-    plan = _activate(workspace, source, options.documents)
-    result.version = digest_set(
-        [vectors.model, *(f"{doc_id} {stored}" for doc_id, stored in plan.stored.items())]
-    )
+    result = _Vectors(workspace, workspace.store.chunks).reconcile(source, options, journal)
+    _activate(workspace, source, options.documents)
     return result
 
 
 def reconcile_summary_embeddings(
     workspace: Workspace, source: Source, options: SyncOptions, journal: Journal
 ) -> StageResult:
-    table = workspace.store.summaries
-    vectors = _Vectors(workspace, table)
-    result = vectors.reconcile(source, options, journal)
-    embedded = table.values(table.key, f"{equals('source', source.name)} AND {table.wants_vector}")
-    result.version = digest_set([vectors.model, *embedded])
-    return result
+    # A folder's summary has the empty id.
+    own = None if options.prose is None or options.documents is None else options.documents | {""}
+    return _Vectors(workspace, workspace.store.summaries).reconcile(
+        source, replace(options, documents=own), journal
+    )
 
 
 def model_being_replaced(table: SearchTable, model: str) -> str | None:
@@ -59,8 +56,9 @@ def pages_of(table: SearchTable, where: str) -> Iterator[list[Row]]:
 
 
 def _pages(keys: pa.Table) -> Iterator[list[Row]]:
-    for start in range(0, len(keys), KEYS_PER_QUERY):
-        yield keys.slice(start, KEYS_PER_QUERY).to_pylist()
+    size = min(max(KEYS_PER_QUERY, len(keys) // _PAGES), _LARGEST_PAGE)
+    for start in range(0, len(keys), size):
+        yield keys.slice(start, size).to_pylist()
 
 
 class _Vectors:
@@ -81,6 +79,8 @@ class _Vectors:
         if options.rehash and not switching:
             self._restore_from_cache(here)
         keys = table.arrow([table.key, "text_hash"], todo)
+        if len(keys) > KEYS_PER_QUERY:
+            table.keep_indexed()  # without an index, setting vectors reads all that there are
         with self._workspace.progress("Embedding", len(keys)) as advance:
             for page in _pages(keys):
                 batch = self._paired(page, calls.vectors_for(page, advance))
@@ -134,16 +134,17 @@ class _Vectors:
                 self._table.set_vectors(batch)
 
 
-def _activate(workspace: Workspace, source: Source, only: Collection[str] | None) -> ChunkPlan:
+def _activate(workspace: Workspace, source: Source, only: Collection[str] | None) -> None:
     """Marks the documents whose chunks and vectors are all there."""
     store, here = workspace.store, rows_of(source.name, only)
     underway = one_of("state", states_before(State.ACTIVE))
     with store.writing():
+        if not (done := store.documents.values("doc_id", f"{here} AND {underway}")):
+            return
+        only = done if len(done) <= KEYS_PER_QUERY else None
         plan = ChunkPlan(workspace, source.name, only)
-        done = store.documents.values("doc_id", f"{here} AND {underway}") - {*plan.stale, *plan.orphans}
-        if done:
-            done -= store.chunks.values("doc_id", f"{here} AND {store.chunks.lacks_vector}")
-        ordered = (doc_id for doc_id in plan.documents if doc_id in done)
-        for part in batches(ordered, KEYS_PER_QUERY, lambda doc_id: plan.documents[doc_id]["chars"], 4e6):
-            store.documents.update(one_of("doc_id", part), state=State.ACTIVE.value)
-    return plan
+        done -= {*plan.stale, *plan.orphans}
+        done -= store.chunks.values("doc_id", f"{rows_of(source.name, only)} AND {store.chunks.lacks_vector}")
+        if only is None:
+            store.documents.keep_indexed()
+        store.documents.update_keys([d for d in plan.documents if d in done], state=State.ACTIVE.value)

@@ -26,7 +26,8 @@ from noesis_assets.stages.workspace import Workspace
 _PRIVATE_KEY = Extract(problem="holds a private key: name it in the source's `allow` to index it anyway")
 _LFS_MARK = b"version https://git-lfs.github.com/spec/v1\n"
 _LFS_POINTER = Extract(problem="a Git LFS pointer: run `git lfs pull` and index that work tree as a folder")
-_CODE_FOR_WORKERS = 2e6  # bytes; less is parsed sooner than they start
+# Less is done sooner than the workers start. Reading takes about as long for a file as for 2,000 more bytes.
+_CODE_FOR_WORKERS, _TEXT_FOR_WORKERS, _BYTES_A_FILE = 2e6, 20e6, 2000
 
 
 class File(NamedTuple):
@@ -76,7 +77,7 @@ class Extractor:
 
     def extracts(self, files: list[File], parse: bool = True) -> Iterator[tuple[File, Extract | NotNow]]:
         """Quick files come first."""
-        code = []
+        plain, code = [], []
         twins: dict[str, list[File]] = defaultdict(list)
         for file in files:
             if not file.content_hash:
@@ -87,7 +88,8 @@ class Extractor:
             elif parse and language_of(file.path):
                 code.append(file)
             else:
-                yield file, self._read([file])
+                plain.append(file)
+        yield from self._plain_texts(plain)
         if sum(file.size for file in code) < _CODE_FOR_WORKERS:
             yield from ((file, self._parse(file, in_worker=False)) for file in code)
         else:
@@ -106,7 +108,7 @@ class Extractor:
         """The text of bytes that are in no source yet. Writes nothing. Raises Unavailable."""
         if reason := refusal(file.format, file.size, self._workspace.settings.limits):
             return Extract(problem=reason)
-        return self._stored([file]).get(file) or self._extract(file, data)
+        return self._stored([file]).get(file) or self._extract(file, self._job(file, data))
 
     def keep(self, previews: list[tuple[File, Extract]]) -> None:
         """Stores what `preview` gave, so that it is not converted again."""
@@ -114,6 +116,22 @@ class Extractor:
             file.content_hash: (file, extract) for file, extract in previews if file.format in CONVERTED
         }
         self._workspace.store.conversions.upsert(self._rows(list(converted.values())))
+
+    def _plain_texts(self, files: list[File]) -> Iterator[tuple[File, Extract | NotNow]]:
+        if len(files) == 1 or sum(map(_work_of, files)) < _TEXT_FOR_WORKERS:
+            yield from ((file, self._read([file])) for file in files)
+            return
+        # Loaded in this thread, since another would wait for the interpreter after each system call.
+        parts = ([(file, self._load(file)) for file in part] for part in batches(files, 1000, _work_of, 1e6))
+        for finished in in_flight(self._in_worker, parts, PARSERS):
+            for part, replies in finished:
+                for file, job in part:
+                    yield file, self._screened(file, next(replies)) if isinstance(job, Job) else job
+        self._workspace.parser.close()
+
+    def _in_worker(self, part: list[tuple[File, Job | Extract | NotNow]]) -> Iterator[Extract]:
+        jobs = [job for _, job in part if isinstance(job, Job)]
+        return iter(self._workspace.parser.convert_all(jobs) or map(self._done, jobs))
 
     def _parse(self, file: File, in_worker: bool) -> Extract | NotNow:
         settings, extract = self._workspace.settings, self._read([file])
@@ -133,25 +151,37 @@ class Extractor:
     def _read(self, twins: list[File]) -> Extract | NotNow:
         """Reads the first of these files, all with the same bytes, that can be read."""
         for file in twins:
-            try:
-                stat = FileStat(file.size, file.signature)
-                return self._extract(file, self._tree.read(file.path, stat, file.content_hash))
-            except OSError as error:
-                reason = why_unreadable(error)
-            except Unavailable as error:
-                return NotNow(str(error))
-        return NotNow(reason)
+            if not isinstance(job := self._load(file), NotNow):
+                try:
+                    return self._extract(file, job)
+                except Unavailable as error:
+                    return NotNow(str(error))
+        return job
 
-    def _extract(self, file: File, data: bytes) -> Extract:
+    def _load(self, file: File) -> Job | Extract | NotNow:
+        try:
+            data = self._tree.read(file.path, FileStat(file.size, file.signature), file.content_hash)
+        except OSError as error:
+            return NotNow(why_unreadable(error))
+        return self._job(file, data)
+
+    def _job(self, file: File, data: bytes) -> Job | Extract:
         settings, kind = self._workspace.settings, file.format
         if data.startswith(_LFS_MARK):
             return _LFS_POINTER
         if kind is Format.WEB_PAGE or (kind not in CONVERTED and "charset=" in file.media_type):
             data = as_unicode(data, file.media_type)
-        if kind in CONVERTED:
-            extract = self._workspace.converter.convert(Job(data, kind, settings.limits, settings.reading))
-        else:
-            extract = read_directly(data, kind, settings.reading)
+        return Job(data, kind, settings.limits, settings.reading)
+
+    def _extract(self, file: File, job: Job | Extract) -> Extract:
+        return self._screened(file, self._done(job)) if isinstance(job, Job) else job
+
+    def _done(self, job: Job) -> Extract:
+        if job.kind in CONVERTED:
+            return self._workspace.converter.convert(job)
+        return read_directly(job.data, job.kind, job.reading)
+
+    def _screened(self, file: File, extract: Extract) -> Extract:
         return _PRIVATE_KEY if holds_private_key(extract.text) and not self._is_allowed(file) else extract
 
     def _is_allowed(self, file: File) -> bool:
@@ -178,3 +208,7 @@ class Extractor:
             conversions, rows = self._workspace.store.conversions, self._rows(converted)
             conversions.upsert(rows) if self._retry else conversions.append(rows)
             conversions.keep_compact()
+
+
+def _work_of(file: File) -> int:
+    return file.size + _BYTES_A_FILE

@@ -2,14 +2,14 @@
 
 import uuid
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
 from noesis_assets.config.source import Source, SyncOptions
 from noesis_assets.discovery.tree import Listing
 from noesis_assets.domain.errors import UsageError
-from noesis_assets.domain.hashing import digest, digest_set
-from noesis_assets.domain.results import StageResult
+from noesis_assets.domain.hashing import digest
+from noesis_assets.domain.results import Part, StageResult
 from noesis_assets.resources.store.sql import one_of
 from noesis_assets.resources.store.table import Row
 from noesis_assets.stages.changes import Changes, interpret
@@ -58,20 +58,15 @@ def reconcile_manifest(
         result.changes.append((path, cause))
         journal.note(Entry(doc_id, "file", doc_id, path, cause + commit))
     result.counts["files"] = len(final)
-    result.version = manifest_version(final.values())
     result.basis = basis_of(workspace, source, survey.listing)
     result.added_ids = set(ids.values()) - present
     if options.watched:
-        result.doc_ids = {*leaving, *final}
+        result.part = Part(frozenset([*leaving, *final]), frozenset([*survey.rows, *survey.hashes]))
     return result
 
 
 def basis_of(workspace: Workspace, source: Source, listing: Listing) -> str:
     return digest(source.root, source.settings, listing.build_signature, workspace.layout.epoch())
-
-
-def manifest_version(rows: Iterable[Row]) -> str:
-    return digest_set(f"{row['doc_id']} {row['content_hash']} {row['path']}" for row in rows)
 
 
 def _row(survey: Survey, path: str, doc_id: str) -> Row:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from noesis_assets.config.source import Source, SyncOptions
@@ -10,6 +11,7 @@ from noesis_assets.domain.results import StageResult
 from noesis_assets.resources.store.sql import equals
 from noesis_assets.resources.store.store import Store
 from noesis_assets.resources.store.table import Table
+from noesis_assets.stages import holdings
 from noesis_assets.stages.chunks import reconcile_chunks
 from noesis_assets.stages.documents import reconcile_documents
 from noesis_assets.stages.embeddings import reconcile_embeddings, reconcile_summary_embeddings
@@ -18,24 +20,38 @@ from noesis_assets.stages.manifest import reconcile_manifest
 from noesis_assets.stages.summaries import reconcile_file_summaries, reconcile_symbol_summaries
 from noesis_assets.stages.symbols import reconcile_symbols
 from noesis_assets.stages.workspace import Workspace
+from noesis_assets.summaries.nodes import SYMBOL_LEVELS, TREE_LEVELS
 
 
 class Stage(NamedTuple):
     reconcile: Callable[[Workspace, Source, SyncOptions, Journal], StageResult]
+    version: Callable[[Workspace, str], str]
     upstream: tuple[str, ...] = ()
     tables: tuple[str, ...] = ()  # those that it adds rows to
 
 
 # In the order of running: nothing that a search needs first waits for an LLM.
 STAGES = {
-    "manifest": Stage(reconcile_manifest, (), ("manifest",)),
-    "documents": Stage(reconcile_documents, ("manifest",), ("documents",)),
-    "chunks": Stage(reconcile_chunks, ("documents",), ("chunks",)),
-    "embeddings": Stage(reconcile_embeddings, ("chunks",)),
-    "symbols": Stage(reconcile_symbols, ("documents",), ("symbols", "edges")),
-    "symbol_summaries": Stage(reconcile_symbol_summaries, ("symbols",), ("analyses", "summaries")),
-    "file_summaries": Stage(reconcile_file_summaries, ("documents", "symbol_summaries"), ("summaries",)),
-    "summary_embeddings": Stage(reconcile_summary_embeddings, ("symbol_summaries", "file_summaries")),
+    "manifest": Stage(reconcile_manifest, holdings.listed, (), ("manifest",)),
+    "documents": Stage(reconcile_documents, holdings.read, ("manifest",), ("documents",)),
+    "chunks": Stage(reconcile_chunks, holdings.chunked, ("documents",), ("chunks",)),
+    "embeddings": Stage(reconcile_embeddings, holdings.embedded, ("chunks",)),
+    "symbols": Stage(reconcile_symbols, holdings.linked, ("documents",), ("symbols", "edges")),
+    "symbol_summaries": Stage(
+        reconcile_symbol_summaries,
+        partial(holdings.summarized, SYMBOL_LEVELS),
+        ("symbols",),
+        ("analyses", "summaries"),
+    ),
+    "file_summaries": Stage(
+        reconcile_file_summaries,
+        partial(holdings.summarized, TREE_LEVELS),
+        ("documents", "symbol_summaries"),
+        ("summaries",),
+    ),
+    "summary_embeddings": Stage(
+        reconcile_summary_embeddings, holdings.summaries_embedded, ("symbol_summaries", "file_summaries")
+    ),
 }
 
 
@@ -49,7 +65,8 @@ def run_stage(
 ) -> StageResult:
     """Waits while another process works on this stage of this source.
 
-    A `shared` journal is the caller's to flush, which saves a commit for each stage.
+    A `shared` journal is the caller's to flush, which saves a commit for each stage. That is for
+    the watcher, which also needs no data version.
     """
     store = workspace.store
     if not source.is_folder:
@@ -61,6 +78,7 @@ def run_stage(
                 for column in unique_columns(store, table):
                     table.drop_repeats(column, equals("source", source.name))
         result = STAGES[stage].reconcile(workspace, source, options, journal)
+        result.version = "" if shared else STAGES[stage].version(workspace, source.name)
     result.redone, journal.paths = journal.paths - {""}, set()
     return result
 

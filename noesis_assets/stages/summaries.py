@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable
 from noesis_assets.config.settings import EXTRACTIVE
 from noesis_assets.config.source import Source, SyncOptions
 from noesis_assets.domain.errors import Overtaken, WrongModel
-from noesis_assets.domain.hashing import digest_set
 from noesis_assets.domain.results import Problem, StageResult
 from noesis_assets.resources.store.sql import equals, one_of
 from noesis_assets.resources.store.store import Store
@@ -24,28 +23,37 @@ def reconcile_symbol_summaries(
 ) -> StageResult:
     here = equals("source", source.name)
     tables = workspace.store.symbols, workspace.store.analyses, workspace.store.summaries
-    if not any(table.count(f"{here} AND {one_of('kind', SYMBOL_LEVELS)}") for table in tables):
-        return StageResult(version=digest_set([]))
+    if options.prose is not None or not any(
+        table.count(f"{here} AND {one_of('kind', SYMBOL_LEVELS)}") for table in tables
+    ):
+        return StageResult()
     return _Stage(workspace, source.name, SYMBOL_LEVELS, journal).run(options)
 
 
 def reconcile_file_summaries(
     workspace: Workspace, source: Source, options: SyncOptions, journal: Journal
 ) -> StageResult:
-    return _Stage(workspace, source.name, TREE_LEVELS, journal).run(options)
+    return _Stage(workspace, source.name, TREE_LEVELS, journal, options.prose).run(options)
 
 
 class _Stage:
     """First publishes all that is free and marks the rest stale. Only then does it pay, level by level."""
 
-    def __init__(self, workspace: Workspace, source: str, levels: Collection[str], journal: Journal) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        source: str,
+        levels: Collection[str],
+        journal: Journal,
+        only: Collection[str] | None = None,
+    ) -> None:
         self._workspace = workspace
         self._store = workspace.store
         self._source = source
         self._levels = levels
         self._journal = journal
         self._writer = writer_to_use(workspace)
-        self._plan = SummaryPlan(workspace, source, self._writer)
+        self._plan = SummaryPlan(workspace, source, self._writer, only)
         self._names = {node_id: row["name"] or row["path"] for node_id, row in self._plan.rows.items()}
         self._result = StageResult()
         self._result.counts.update(written=0, llm_calls=0, llm_tokens=0)
@@ -63,7 +71,6 @@ class _Stage:
         if calls.error:
             result.problems = [Problem(self._source, "", str(calls.error), detail=calls.error.detail)]
         result.counts.update(summaries=len(rows), stale=stale)
-        result.version = digest_set(f"{row['summary_id']} {row['stale']}" for row in rows)
         return result
 
     def _own_rows(self) -> list[Row]:
@@ -129,5 +136,5 @@ class _Stage:
 
 def _restore_replies(store: Store, published: dict[str, str]) -> None:
     """Puts back the stored replies that were lost, from the summaries that they went into."""
-    lost = published.keys() - store.replies.values("key") if published else ()
+    lost = published.keys() - {row["key"] for row in store.replies.get(published, ["key"])}
     store.replies.append([{"key": key, "doc_id": "", "text": published[key]} for key in lost])

@@ -134,10 +134,12 @@ def reconcile_symbols(
     workspace: Workspace, source: Source, options: SyncOptions, journal: Journal
 ) -> StageResult:
     """A file's row loses its fingerprint with the first write, and gets the new one with the last."""
+    if options.prose is not None:
+        return StageResult()
     store, here = workspace.store, equals("source", source.name)
     plan = GraphPlan(workspace, source)
     stale = list(plan.files) if options.rehash else plan.stale
-    result = StageResult(version=digest_set(plan.wanted.values()), problems=plan.problems)
+    result = StageResult(problems=plan.problems)
     changed = _mend(workspace, plan, stale, here) if stale or plan.orphans else set()
     for path in changed & plan.files.keys():
         file = plan.files[path]

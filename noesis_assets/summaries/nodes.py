@@ -97,8 +97,13 @@ def symbol_nodes(symbols: list[Row], edges: Iterable[Edge], analyses: bool) -> l
     return [levels[ANALYSIS], levels[FUNCTION], *_in_order(levels[CLASS]), *_in_order(levels[NAMESPACE])]
 
 
-def tree_nodes(source: str, documents: list[Row], symbols: list[Row]) -> list[list[Node]]:
-    """Levels 5 and 6, in waves. A document with no text has no summary, nor has a folder of such."""
+def tree_nodes(
+    source: str, documents: list[Row], symbols: list[Row], settled: Iterable[Row] = ()
+) -> list[list[Node]]:
+    """Levels 5 and 6, in waves. A document with no text has no summary, nor has a folder of such.
+
+    The `settled` summaries are read by their folders, and get no node.
+    """
     files = {
         row["path"]: Node(
             file_id(source, row["path"]),
@@ -125,7 +130,7 @@ def tree_nodes(source: str, documents: list[Row], symbols: list[Row]) -> list[li
             if not is_inner or row["kind"] == CLASS:
                 file.inputs.append(Input(row["kind"], row["name"], row["symbol_id"]))
     folders: dict[str, Node] = {}
-    for child in files.values():
+    for child in (*files.values(), *(Node(row["node_id"], row["kind"], "", row["path"]) for row in settled)):
         while child.kind != SOURCE:
             path, name = split_path(child.path)
             is_new = path not in folders

@@ -34,6 +34,7 @@ def tidy_if_due(workspace: Workspace) -> None:
     for table in store.tables:
         if _is_untidy(table, daily):
             table.compact()
+        table.keep_indexed()
     for searched in store.searched:
         if searched.vector_index_is_due():
             searched.build_vector_index()
@@ -52,9 +53,10 @@ def scrub(store: Store) -> None:
 
 
 def _is_untidy(table: Table, daily: bool) -> bool:
-    if isinstance(table, SearchTable) and (table.unindexed() or 0) > min(_UNINDEXED_ROWS, table.count() // 2):
-        return True
-    if isinstance(table, SearchTable) and table.unindexed_vectors() > _UNINDEXED_ROWS:
+    if isinstance(table, SearchTable) and (
+        (table.unindexed() or 0) > min(_UNINDEXED_ROWS, table.count() // 2)
+        or table.unindexed_vectors() > _UNINDEXED_ROWS
+    ):
         return True
     ages = table.version_ages()
     if sum(age > GRACE for age in ages) > (1 if daily else _OLD_VERSIONS):

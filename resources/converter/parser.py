@@ -1,15 +1,16 @@
-"""A worker that parses source code. It is a program of its own so as not to import docling."""
+"""A worker that reads text and parses code. It is a program of its own so as not to import docling."""
 
 import gc
 
 from noesis_assets.domain.extract import Extract
 from noesis_assets.parsing.extracts import parsed
+from noesis_assets.reading.direct import read_directly
 from noesis_assets.resources.converter.job import Job
 from noesis_assets.resources.converter.serving import serve
 
 
 def parse(job: Job) -> Extract:
-    return parsed(job.data.decode(), job.path)
+    return parsed(job.data.decode(), job.path) if job.path else read_directly(job.data, job.kind, job.reading)
 
 
 if __name__ == "__main__":

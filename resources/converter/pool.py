@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
+from typing import Any
 
 from noesis_assets.domain.batching import CORES
 from noesis_assets.domain.extract import Extract
@@ -33,11 +34,21 @@ class Converter:
         with self._turns:
             return self._convert(job)
 
+    def convert_all(self, jobs: list[Job]) -> list[Extract] | None:
+        """For many quick jobs, in one message. None if the worker did not get through them."""
+        with self._turns, suppress(Unavailable):
+            worker = self._take()
+            if jobs and (replies := worker.ask(jobs)):
+                self._idle.append(worker)
+                return list(replies)
+            worker.end()
+        return None
+
     def _convert(self, job: Job) -> Extract:
         # A crash may come from the file before, or from the system running out of memory: try once more.
         for _ in range(2):
             worker = self._take()
-            reply = worker.ask(job)
+            reply: Extract | Unavailable | None = worker.ask(job)
             if reply is not None:
                 self._idle.append(worker)
                 if isinstance(reply, Unavailable):
@@ -82,19 +93,18 @@ class _Worker:
         assert self._process.stdin and self._process.stdout
         self._requests, self._replies = self._process.stdin, self._process.stdout
 
-    def ask(self, job: Job) -> Extract | Unavailable | None:
+    def ask(self, job: Job | list[Job]) -> Any:
         """None if the worker died."""
         with suppress(BrokenPipeError):
             pickle.dump(job, self._requests)
             self._requests.flush()
         return self.receive()
 
-    def receive(self) -> Extract | Unavailable | None:
+    def receive(self) -> Any:
         try:
-            reply: Extract | Unavailable = pickle.load(self._replies)
+            return pickle.load(self._replies)
         except EOFError, pickle.UnpicklingError:
             return None
-        return reply
 
     def end(self) -> int:
         """Ends the worker and any Tesseract under it, and returns its exit status."""

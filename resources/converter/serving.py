@@ -17,15 +17,16 @@ def serve(handle: Callable[[Job], Extract | Unavailable]) -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not land among the replies
     end_with_parent()
-    reply: Extract | Unavailable = Extract()  # says that we are ready
+    reply: object = Extract()  # says that we are ready
     with suppress(EOFError):
         while True:
             pickle.dump(reply, replies)
             replies.flush()
-            job: Job = pickle.load(sys.stdin.buffer)
+            asked: Job | list[Job] = pickle.load(sys.stdin.buffer)
+            job = asked[0] if isinstance(asked, list) else asked
             with suppress(ValueError, OSError):  # the system's own limit is lower, or it has none to set
                 ceiling = resource.getrlimit(resource.RLIMIT_DATA)[1]
                 resource.setrlimit(resource.RLIMIT_DATA, (job.limits.memory_mb * 10**6, ceiling))
             restart_clock(job.limits)
-            reply = handle(job)
+            reply = list(map(handle, asked)) if isinstance(asked, list) else handle(job)
             stop_clock()

@@ -5,13 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from lancedb.index import FTS, IvfSq
 from numpy.typing import NDArray
 
 from noesis_assets.config.settings import recordable
 from noesis_assets.domain.states import Mode
-from noesis_assets.resources.store.sql import equals
-from noesis_assets.resources.store.table import Row, Table
+from noesis_assets.resources.store.sql import equals, one_of
+from noesis_assets.resources.store.table import LARGE, Row, Table
 
 Vector = NDArray[np.float32]
 VectorBatch = tuple[Sequence[str], Sequence[Vector]]  # row ids and their vectors
@@ -53,6 +54,7 @@ def _as_column(vectors: Sequence[Vector]) -> pa.Array:
 class SearchTable(Table):
     wants_vector: str  # a filter
     keyword_column: str
+    slot: str  # the column by which a new row takes an old one's place
 
     @property
     def lacks_vector(self) -> str:
@@ -73,8 +75,27 @@ class SearchTable(Table):
                 data = pa.table({self.key: ids, column: _as_column(vectors)})
                 lance.merge_insert(self.key).when_matched_update_all().execute(data)
 
-    def upsert_embedded(self, rows: list[Row], vectors: Sequence[Vector], replacing: str) -> None:
-        self._merge(self._to_arrow(rows).append_column("vector", _as_column(vectors)), replacing)
+    def replace(self, where: str, rows: list[Row], vectors: Sequence[Vector] | None = None) -> None:
+        """A row whose id was there keeps its vector, unless `vectors` are given."""
+        with self._lock():
+            old = self.arrow(list({self.key, self.slot, "source", "vector"}), where)
+            if not (rows and len(old)):
+                self.delete(where)
+                if vectors is None or not rows:
+                    return self.append(rows)
+            data = self._to_arrow(rows)
+            kept = old["vector"].take(pc.index_in(data[self.key], old[self.key].combine_chunks()))
+            data = data.append_column("vector", kept if vectors is None else _as_column(vectors))
+            gone = old.filter(pc.invert(pc.is_in(old[self.slot], data[self.slot].combine_chunks())))
+            if not len(gone):
+                return self._merge(data, self.slot)
+            if self.count() < LARGE:
+                return self._merge(data, self.slot, where)
+            return self._merge_and_drop(data, gone)
+
+    def _merge_and_drop(self, data: pa.Table, gone: pa.Table) -> None:
+        self._merge(data, self.slot)
+        self.delete(one_of(self.slot, gone[self.slot].to_pylist()))
 
     def switch_model(self, model: ModelRecord, vectors: Iterable[VectorBatch]) -> None:
         """Fills a second column, then swaps it with `vector`, model and all, in one commit."""
@@ -122,12 +143,9 @@ class SearchTable(Table):
 
     def vector_index_is_due(self) -> bool:
         """Upkeep adds new rows to an index, which is trained anew only for four times as many."""
-        if self.count() < INDEXED_FROM:
-            return False
         trained_on = max((int(name.removeprefix(_VECTORS)) for name in self._vector_indexes()), default=0)
-        return self.count() >= 4 * trained_on and self.count("vector IS NOT NULL") >= max(
-            INDEXED_FROM, 4 * trained_on
-        )
+        due_at = max(INDEXED_FROM, 4 * trained_on)
+        return self.count() >= due_at and self.count("vector IS NOT NULL") >= due_at  # the first is free
 
     def build_vector_index(self) -> None:
         with self._lock():
@@ -138,11 +156,7 @@ class SearchTable(Table):
                     lance.create_index("vector", config=config, name=f"{_VECTORS}{rows}")
 
     def _vector_indexes(self) -> list[str]:
-        return [
-            index.name
-            for index in self.read(lambda lance: lance.list_indices())
-            if index.name.startswith(_VECTORS)
-        ]
+        return [name for name in self._index_names() if name.startswith(_VECTORS)]
 
     def _drop_vector_indexes(self) -> None:
         for name in self._vector_indexes():
@@ -161,8 +175,20 @@ class SearchTable(Table):
 class ChunkTable(SearchTable):
     wants_vector = equals("mode", Mode.RAG)
     keyword_column = "terms"
+    slot = "chunk_id"
+
+    def _merge_and_drop(self, data: pa.Table, gone: pa.Table) -> None:
+        """No commit may show old passages beside new ones, and a merge that also deletes scans the table.
+
+        So the merge empties the old rows. They then belong to no document and no search finds them; if a
+        kill leaves them, the next sync deletes them as orphans.
+        """
+        empty = dict.fromkeys(("doc_id", "path", "text", "terms", "heading", "mode", "fingerprint"), "")
+        rows = [row | empty for row in gone.select([self.key, "source"]).to_pylist()]
+        super()._merge_and_drop(pa.concat_tables([data, pa.Table.from_pylist(rows, data.schema)]), gone)
 
 
 class SummaryTable(SearchTable):
     keyword_column = "text"
+    slot = "node_id"
     wants_vector = "(NOT stale OR vector IS NOT NULL)"  # none is bought for a text that is to be replaced

@@ -28,6 +28,13 @@ def under(paths: Collection[str]) -> str:
     return " OR ".join([one_of("path", paths), *(f"starts_with(path, {quote(f'{p}/')})" for p in paths)])
 
 
+def children_of(folder: str) -> str:
+    """The rows directly in a folder. The empty one is the source's root."""
+    prefix = folder and f"{folder}/"
+    too_deep = "%/" * (prefix.count("/") + 1)
+    return f"starts_with(path, {quote(prefix)}) AND path NOT LIKE '{too_deep}%'"
+
+
 def all_of(*conditions: str | None) -> str | None:
     return " AND ".join(f"({condition})" for condition in conditions if condition) or None
 

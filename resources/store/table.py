@@ -1,5 +1,6 @@
 """One LanceDB table. Each write is one commit, made under the store's write lock."""
 
+import hashlib
 import os
 import time
 import warnings
@@ -12,6 +13,8 @@ from typing import Any
 
 import lancedb
 import pyarrow as pa
+import pyarrow.compute as pc
+from lancedb.index import BTree
 from tenacity import Retrying, retry_if_exception_message, stop_after_attempt
 
 from noesis_assets.domain.batching import batches
@@ -22,6 +25,8 @@ from noesis_assets.resources.store.sql import one_of
 Row = dict[str, Any]
 
 KEYS_PER_QUERY = 4096
+LARGE = 5000  # rows; from here on, a lookup by index is quicker than a scan
+_FEW_KEYS = 256  # more are found sooner by one scan of the key column than by an index
 GRACE = timedelta(minutes=10)  # how long a running search may go on reading a replaced version
 _FOREVER = timedelta(days=10_000)
 _MOST_FRAGMENTS = 200
@@ -67,9 +72,11 @@ class Database:
 class Table:
     """The first column of the schema is the key. The table is opened, or created, when it is first needed."""
 
-    def __init__(self, database: Database, name: str, schema: pa.Schema) -> None:
+    def __init__(self, database: Database, name: str, schema: pa.Schema, lookups: str = "") -> None:
+        """`lookups` names the columns that get an index once the table is large."""
         self.name = name
         self.key: str = schema.names[0]
+        self._lookups = lookups.split()
         self.schema = schema
         self._database = database
         self._folder = database.folder / f"{name}.lance"
@@ -137,8 +144,28 @@ class Table:
         return set(self.arrow([column], where)[column].unique().to_pylist())
 
     def get(self, keys: Collection[str], columns: Sequence[str] | None = None) -> Iterator[Row]:
-        for part in batches(keys, KEYS_PER_QUERY):
-            yield from self.rows(columns, one_of(self.key, part))
+        names = list(columns or self.schema.names)
+
+        def take(_: Any) -> pa.Table:
+            version = self.pinned()
+            found = version.search().select([self.key]).with_row_id(True).limit(None).to_arrow()
+            row_ids = found["_rowid"].filter(pc.is_in(found[self.key], pa.array(keys, pa.string())))
+            if not len(row_ids):
+                return self.schema.empty_table()
+            return version.take_row_ids(row_ids.to_pylist()).select(names).to_arrow()
+
+        if len(keys) > _FEW_KEYS and not self._is_unwritten:
+            for batch in self.read(take).to_batches(KEYS_PER_QUERY):
+                yield from batch.to_pylist()
+        elif keys:
+            yield from self.rows(names, one_of(self.key, keys))
+
+    def fingerprint(self, columns: Sequence[str], where: str) -> str:
+        """Of these columns of the matching rows, in whatever order they are stored."""
+        found = (column.cast(pa.string()).fill_null("") for column in self.arrow(columns, where).columns)
+        lines = pc.binary_join_element_wise(*found, "\0").combine_chunks().sort()
+        joined = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\0")
+        return hashlib.sha256(joined[0].as_buffer()).hexdigest()[:32]
 
     def count(self, where: str | None = None) -> int:
         return 0 if self._is_unwritten else int(self.read(lambda lance: lance.count_rows(where)))
@@ -162,12 +189,14 @@ class Table:
         """
         if not rows:
             return self.delete(replacing) if replacing else None
-        return self._merge(self._to_arrow(rows), replacing)
+        return self._merge(self._to_arrow(rows), self.key, replacing)
 
-    def _merge(self, data: pa.Table, replacing: str | None) -> None:
+    def _merge(self, data: pa.Table, on: str, replacing: str | None = None) -> None:
+        """With `replacing`, LanceDB uses no index and scans the whole table."""
         with self.commit() as lance:
-            merge = lance.merge_insert(self.key).when_matched_update_all().when_not_matched_insert_all()
-            (merge.when_not_matched_by_source_delete(replacing) if replacing else merge).execute(data)
+            merge = lance.merge_insert(on).when_matched_update_all().when_not_matched_insert_all()
+            merge = merge.when_not_matched_by_source_delete(replacing) if replacing else merge
+            merge.execute(data, on_bad_vectors="null")  # or it refuses a null vector
 
     def replace(self, where: str, rows: list[Row]) -> None:
         """Makes `rows` the only ones that match `where`, which they must all do."""
@@ -178,6 +207,16 @@ class Table:
         if self.count(where):
             with self.commit() as lance:
                 lance.update(where=where, values=values)
+
+    def update_keys(self, keys: list[str], **values: str) -> None:
+        """An update copies whole rows. A merge by the key's index writes only these columns."""
+        if len(keys) <= _FEW_KEYS or not self._index_names():
+            for part in batches(keys, _FEW_KEYS):
+                self.update(one_of(self.key, part), **values)
+            return
+        data = pa.table({self.key: keys} | {name: [value] * len(keys) for name, value in values.items()})
+        with self.commit() as lance:
+            lance.merge_insert(self.key).when_matched_update_all().execute(data)
 
     def delete(self, where: str) -> None:
         if self.count(where):
@@ -206,6 +245,22 @@ class Table:
         with self._lock():
             if extra := self.repeated(column, where):
                 self.delete(f"_rowid IN ({', '.join(str(row['_rowid']) for row in extra)})")
+
+    def keep_indexed(self) -> None:
+        """For after a large write: indexes the lookup columns, again when an eighth is outside."""
+        if not self._lookups or (rows := self.count()) < LARGE:
+            return
+        for column in self._lookups:
+            stats = self.read(lambda lance: lance.index_stats(f"by_{column}"))  # noqa: B023
+            if stats is None or stats.num_unindexed_rows > max(LARGE, rows // 8):
+                self._build_index(column)
+
+    def _build_index(self, column: str) -> None:
+        with self.commit() as lance:
+            lance.create_index(column, config=BTree(), replace=True, name=f"by_{column}")
+
+    def _index_names(self) -> list[str]:
+        return [index.name for index in self.read(lambda lance: lance.list_indices())]
 
     def small_fragments(self) -> int:
         """About how many fragments compaction would merge."""
@@ -247,6 +302,9 @@ class Table:
         """Leaves no deleted row, old version or half-written file on disk."""
         if not self._folder.exists():
             return
+        for name in self._index_names():  # an index keeps the values of deleted rows until it is built anew
+            if name.startswith("by_"):
+                self._build_index(name.removeprefix("by_"))
         with self.commit() as lance, warnings.catch_warnings(action="ignore"):
             lance.optimize(
                 cleanup_older_than=timedelta(0),
