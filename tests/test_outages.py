@@ -1,6 +1,5 @@
 """What could not be read is never taken for deleted."""
 
-import hashlib
 import shutil
 import threading
 import time
@@ -8,6 +7,7 @@ import time
 import pytest
 
 from noesis_assets.config.source import SyncOptions
+from noesis_assets.discovery import folder
 from noesis_assets.stages.pipeline import run_stage
 from tests.support.access import denied
 from tests.support.files import pdf, prose
@@ -123,14 +123,14 @@ def test_a_file_that_grows_while_it_is_hashed(world, monkeypatch):
     file = world.write("a.md", "walrus")
     world.sync()
     file.write_text("half")
-    file_digest = hashlib.file_digest
+    sha256 = folder._Opened.sha256
 
     def digest_during_a_write(*arguments):
         file.write_text("half and the rest")
-        return file_digest(*arguments)
+        return sha256(*arguments)
 
     with monkeypatch.context() as patch:
-        patch.setattr(hashlib, "file_digest", digest_during_a_write)
+        patch.setattr(folder._Opened, "sha256", digest_during_a_write)
         assert "being changed" in behind(world.sync())["a.md"]
     assert world.found("walrus") == ["a.md"]
     world.assert_exact()

@@ -8,6 +8,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from itertools import islice
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_GATHERING_SECONDS = 0.2  # while others are queued; a commit for each reply would slow the requests
 
 
 def batches[T](
@@ -37,18 +38,23 @@ def batches[T](
 def in_flight[T, R](work: Callable[[T], R], items: Iterable[T], limit: int) -> Iterator[list[tuple[T, R]]]:
     """Runs `work` on `limit` items at a time, and yields those that have finished.
 
-    New work starts only when the caller comes back for more. A caller that saves what it is given
-    therefore loses at most `limit` items in a crash.
+    Fewer than `limit` more are queued, to go on with while the caller saves what it was given. So a crash
+    loses what is running, and at worst as much again.
     """
     waiting = iter(items)
     running: dict[Future[R], T] = {}
     pool = ThreadPoolExecutor(limit)
     try:
         while True:
-            running |= {pool.submit(work, item): item for item in islice(waiting, limit - len(running))}
+            running |= {
+                pool.submit(work, item): item for item in islice(waiting, 2 * limit - 1 - len(running))
+            }
             if not running:
                 return
-            done, _ = wait(running, return_when=FIRST_COMPLETED)
+            done, busy = wait(running, return_when=FIRST_COMPLETED)
+            deadline = time.monotonic() + _GATHERING_SECONDS
+            while len(busy) > limit and (left := deadline - time.monotonic()) > 0:
+                done, busy = done | (more := wait(busy, left, FIRST_COMPLETED)).done, more.not_done
             yield [(running.pop(future), future.result()) for future in done]
     finally:
         pool.shutdown(wait=False, cancel_futures=True)

@@ -11,7 +11,7 @@ BEHIND = "noesis/behind"  # the run succeeded with what it could do, and a later
 OUT_OF_BUDGET = "noesis/out_of_budget"  # on this UTC day
 # These three are on materializations. See `StageResult`.
 LISTING, BASIS, SETTINGS = "noesis/listing", "noesis/basis", "noesis/settings"
-NOT_LISTED = "not listed"  # in place of the listing, after a run over a part of the source
+NOT_LISTED = "not-listed"  # in place of the listing, after a run over a part of the source
 
 ASSETS = dg.AssetSelection.groups(GROUP)
 # A process a step would import everything again each time.

@@ -6,9 +6,10 @@ neither requests in flight, nor other processes, nor a kill can take spending pa
 
 import math
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from datetime import UTC, date, datetime
 
 from noesis_assets.config.settings import BudgetSettings
@@ -16,6 +17,7 @@ from noesis_assets.domain.errors import ModelError, OverBudget, TimedOut
 from noesis_assets.domain.spending import Caps, Spend
 from noesis_assets.resources.store.ledger import Ledger
 
+_DRAWN_AHEAD = 8  # requests; a write to the ledger for each would hold up the next
 _RUN_CAPS = {"llm_calls": "--max-llm-calls", "tokens": "--max-tokens", "usd": "--max-cost"}
 
 
@@ -39,6 +41,7 @@ class Budget:
         tokens = math.inf if settings.tokens_per_day is None else settings.tokens_per_day
         self._day_caps = Caps(tokens=tokens, usd=settings.usd_per_day)
         self._spent = Spend()
+        self._credit: dict[date, Spend] = defaultdict(Spend)  # charged to that day, and not used yet
         self._in_flight = 0
         self._turn = threading.Condition()
 
@@ -70,7 +73,7 @@ class Budget:
                 day = datetime.now(UTC).date()
                 if cap := self._run_caps.broken_by(self._spent, most):
                     refusal = f"The run has reached its {_RUN_CAPS[cap]}; sync again to go on."
-                elif self._ledger and (cap := self._ledger.charge(day, most, self._day_caps)):
+                elif cap := self._draw(day, most):
                     self.refused_on = self.refused_on if self._in_flight else day
                     refusal = (
                         f"Today's budget.{cap}_per_day is reached; raise it, or sync after midnight UTC."
@@ -83,10 +86,27 @@ class Budget:
                     raise OverBudget(refusal)
                 self._turn.wait()
 
+    def _draw(self, day: date, most: Spend) -> str | None:
+        """Takes `most` from the credit. Returns the name of the cap that keeps it from being topped up."""
+        credit = self._credit[day]
+        if self._ledger and Caps(*astuple(credit)).broken_by(Spend(), most):
+            ahead = Spend(*(_DRAWN_AHEAD * part for part in astuple(most)))
+            for wanted in (ahead, most) if self._in_flight else (most,):
+                if not (cap := self._ledger.charge(day, wanted + -credit, self._day_caps)):
+                    credit = wanted
+                    break
+            else:
+                return cap
+        self._credit[day] = credit + -most
+        return None
+
     def _settle(self, day: date, correction: Spend) -> None:
         with self._turn:
             self._spent += correction
+            self._credit[day] += -correction
             self._in_flight -= 1
             self._turn.notify_all()
-            if self._ledger:
-                self._ledger.charge(day, correction, Caps())
+            while self._credit and not self._in_flight:
+                day, unused = self._credit.popitem()
+                if self._ledger:
+                    self._ledger.charge(day, -unused, Caps())

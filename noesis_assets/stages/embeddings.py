@@ -18,8 +18,7 @@ from noesis_assets.stages.journal import Journal
 from noesis_assets.stages.model_calls import ModelCalls
 from noesis_assets.stages.workspace import Workspace
 
-_PAGES = 32  # each scans the keys of two tables, so their number must not grow with the source
-_LARGEST_PAGE = 50_000
+_LARGEST_PAGE = 32_768
 
 
 def reconcile_embeddings(
@@ -56,9 +55,11 @@ def pages_of(table: SearchTable, where: str) -> Iterator[list[Row]]:
 
 
 def _pages(keys: pa.Table) -> Iterator[list[Row]]:
-    size = min(max(KEYS_PER_QUERY, len(keys) // _PAGES), _LARGEST_PAGE)
-    for start in range(0, len(keys), size):
-        yield keys.slice(start, size).to_pylist()
+    """They grow, since each scans the keys of two tables and lets the requests run dry."""
+    start = 0
+    while page := keys.slice(start, min(max(KEYS_PER_QUERY, start), _LARGEST_PAGE)).to_pylist():
+        yield page
+        start += len(page)
 
 
 class _Vectors:

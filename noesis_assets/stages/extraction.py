@@ -152,11 +152,11 @@ class Extractor:
         """Reads the first of these files, all with the same bytes, that can be read."""
         for file in twins:
             if not isinstance(job := self._load(file), NotNow):
-                try:
-                    return self._extract(file, job)
-                except Unavailable as error:
-                    return NotNow(str(error))
-        return job
+                break
+        try:
+            return job if isinstance(job, NotNow) else self._extract(file, job)
+        except Unavailable as error:
+            return NotNow(str(error))
 
     def _load(self, file: File) -> Job | Extract | NotNow:
         try:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from noesis_assets.resources.store.search_table import SearchTable
 from noesis_assets.resources.store.store import Store
-from noesis_assets.resources.store.table import GRACE, Table
+from noesis_assets.resources.store.table import GRACE, LARGE, Table
 from noesis_assets.stages.workspace import Workspace
 from noesis_assets.upkeep.expiry import expire
 from noesis_assets.upkeep.schedule import sweep_is_due
@@ -13,7 +13,8 @@ from noesis_assets.upkeep.schedule import sweep_is_due
 # Set so that upkeep follows one edit in some dozens, after that edit is searchable.
 _FRAGMENTS = 64
 _OLD_VERSIONS = 128
-_UNINDEXED_ROWS = 2000
+# Each row outside the indexes slows a search a little, and refreshing them takes longer the larger they are.
+_UNINDEXED_ROWS, _UNINDEXED_SHARE = 300, 0.002
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ def tidy_if_due(workspace: Workspace) -> None:
     for searched in store.searched:
         if searched.vector_index_is_due():
             searched.build_vector_index()
+        if searched.count() >= LARGE:
+            searched.gather()
 
 
 def collect_garbage(workspace: Workspace) -> Collected:
@@ -53,11 +56,10 @@ def scrub(store: Store) -> None:
 
 
 def _is_untidy(table: Table, daily: bool) -> bool:
-    if isinstance(table, SearchTable) and (
-        (table.unindexed() or 0) > min(_UNINDEXED_ROWS, table.count() // 2)
-        or table.unindexed_vectors() > _UNINDEXED_ROWS
-    ):
-        return True
+    if isinstance(table, SearchTable):
+        most = max(_UNINDEXED_ROWS, _UNINDEXED_SHARE * (rows := table.count()))
+        if (table.unindexed() or 0) > min(most, rows // 2) or table.unindexed_vectors() > most:
+            return True
     ages = table.version_ages()
     if sum(age > GRACE for age in ages) > (1 if daily else _OLD_VERSIONS):
         return True

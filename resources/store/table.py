@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import lancedb
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from lancedb.index import BTree
@@ -30,6 +31,7 @@ _FEW_KEYS = 256  # more are found sooner by one scan of the key column than by a
 GRACE = timedelta(minutes=10)  # how long a running search may go on reading a replaced version
 _FOREVER = timedelta(days=10_000)
 _MOST_FRAGMENTS = 200
+_TINY_FRAGMENT, _MOST_TINY = 256, 4  # each fragment adds a millisecond to a search
 # Compaction leaves full fragments alone, so small ones bound both its work and its memory.
 _ROWS_PER_FRAGMENT = 8192
 # By default these grow to several GB, much of it filled with versions that are never read again.
@@ -266,6 +268,19 @@ class Table:
         """About how many fragments compaction would merge."""
         stats = self.read(lambda lance: lance.stats())
         return int(stats["fragment_stats"]["num_fragments"] - 2 * stats["num_rows"] // _ROWS_PER_FRAGMENT)
+
+    def gather(self) -> None:
+        """Moves the rows of many tiny fragments into one. Unlike `compact`, it leaves the indexes alone."""
+        with self._lock():
+            found = self.read(
+                lambda lance: lance.search().select([self.key]).with_row_id(True).limit(None).to_arrow()
+            )
+            row_ids = found["_rowid"].to_numpy()
+            fragments, sizes = np.unique(row_ids >> 32, return_counts=True)  # a row's id is its address
+            if len(tiny := fragments[sizes < _TINY_FRAGMENT]) > _MOST_TINY:
+                keys = found[self.key].filter(np.isin(row_ids >> 32, tiny)).to_pylist()
+                with self.commit() as lance:
+                    lance.update(one_of(self.key, keys), values_sql={self.key: self.key})
 
     def version_ages(self) -> list[timedelta]:
         """From the files' times, which takes a fraction of what asking LanceDB does."""

@@ -85,6 +85,7 @@ class ModelServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.requests = []  # the time and the inputs of every request
+        self.spans = []  # when each request came, and when its reply had been sent
         self.texts = []  # those that were answered
         self.respond = lambda inputs: None
         self.tamper = lambda items: items
@@ -96,6 +97,11 @@ class ModelServer(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
+        started = time.monotonic()
+        self._answer()
+        self.server.spans.append((started, time.monotonic()))
+
+    def _answer(self):
         server = self.server
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if "documents" in body:
