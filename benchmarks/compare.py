@@ -11,7 +11,6 @@ processes.
 import argparse
 import json
 import shutil
-import statistics
 import sys
 import tempfile
 import threading
@@ -26,7 +25,7 @@ from pathlib import Path
 
 import lancedb
 
-from benchmarks.measure import Run, run_python
+from benchmarks.measure import Run, median_seconds, run_python
 from benchmarks.running import INDEX, UP, running, wait_until_idle
 from tests.support.repos import git
 
@@ -140,12 +139,15 @@ class Comparison:
             with running(UP, tool.folder, **tool.environment) as up:
                 wait_until_idle(up)
                 runs[tool.name] = [(tool.edit(path), wait_until_idle(up))[0] for _ in range(self._repeats)]
-        show("The same while `noesis up` runs, s", {name: _median(found) for name, found in runs.items()})
+        show(
+            "The same while `noesis up` runs, s",
+            {name: median_seconds(found) for name, found in runs.items()},
+        )
 
     def _medians(self, row: str, tools: list[Tool], work: Callable[[Tool], Run]) -> dict[str, list[Run]]:
         rounds = [[work(tool) for tool in tools] for _ in range(self._repeats)]
         runs = {tool.name: list(found) for tool, found in zip(tools, zip(*rounds, strict=True), strict=True)}
-        show(row, {name: _median(found) for name, found in runs.items()})
+        show(row, {name: median_seconds(found) for name, found in runs.items()})
         return runs
 
     def _real_files(self, count: int) -> Files:
@@ -211,10 +213,6 @@ def _watching_keywords(index: Path, files: int) -> Iterator[list[float]]:
         yield found
     finally:
         done.set()
-
-
-def _median(runs: list[Run]) -> float:
-    return statistics.median(run.seconds for run in runs)
 
 
 def show(row: str, values: dict[str, float]) -> None:
