@@ -3,7 +3,7 @@
     python -m benchmarks.width FOLDER [--inputs small folder text pdf] [--formats FOLDER]
 
 FOLDER is the small input, and should hold code. First builds get random vectors, as in growth.py, and all
-else uses the default model. Commands are whole processes. The other interfaces are timed at their second call.
+else uses the default model. Commands are whole processes. Other calls are timed the second time.
 """
 
 import argparse
@@ -67,6 +67,7 @@ def commands(home: Path, file: Path, symbol: str | None) -> Figures:
     def timed(*arguments: str) -> tuple[str, float]:
         return f"`{' '.join(arguments[:2])}`", noesis(home, *arguments).seconds
 
+    timed("sync")  # the first build had other settings
     yield "`sync`, nothing changed", timed("sync")[1]
     file.write_bytes(_pdf("Edited") if file.suffix == ".pdf" else b"Edited " + file.read_bytes())
     yield "`sync`, one edit", timed("sync")[1]

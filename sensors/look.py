@@ -17,7 +17,7 @@ from noesis_assets.stages.workspace import Workspace
 SETTLE_SECONDS = 0.5
 PATIENCE_SECONDS = 60  # a source that never settles is synced this often
 CONFIRM_SECONDS = 600  # after the last run over only a part of the source
-_REMOTE_SECONDS = 60
+_REMOTE_SECONDS, _BUCKET_SECONDS = 60, 15
 _REST = 5  # a large source is left alone for this many times as long as listing it took
 
 
@@ -50,9 +50,10 @@ class Look:
             memo.reason = "it is being synced"
             return None
         if not self._history.runs:
-            return self._request("new source", {}, jobs.SYNC_AND_CHECK.name)
+            return self._request("new source", {}, jobs.SYNC_AND_CHECK)
         listing = self._list()
-        memo.due += max(_REST * (time.time() - memo.due), _REMOTE_SECONDS if self._source.remote else 0)
+        least = _REMOTE_SECONDS if self._source.remote else _BUCKET_SECONDS if self._source.is_bucket else 0
+        memo.due += max(_REST * (time.time() - memo.due), least)
         return self._judge(listing)
 
     def _judge(self, listing: Listing) -> dg.RunRequest | None:
@@ -95,7 +96,7 @@ class Look:
     def _list(self) -> Listing:
         return self._workspace.tree(self._source).list(SyncOptions())
 
-    def _request(self, cause: str, tags: dict[str, str], job: str = jobs.SYNC.name) -> dg.RunRequest:
+    def _request(self, cause: str, tags: dict[str, str], job: str = jobs.SYNC) -> dg.RunRequest:
         return dg.RunRequest(
             job_name=job, partition_key=self._history.partition, tags={jobs.CAUSE: cause} | tags
         )

@@ -5,13 +5,13 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack
+from typing import Any
 
 import dagster as dg
 
 from noesis_assets.config.source import Source
 from noesis_assets.domain.errors import NoesisError
 from noesis_assets.live.dagster_services import WATCHED
-from noesis_assets.orchestration import jobs
 from noesis_assets.orchestration.bridge import Bridge
 from noesis_assets.orchestration.history import History
 from noesis_assets.orchestration.partitions import PARTITIONS_NAME, SOURCES, partition_key
@@ -22,11 +22,20 @@ _TICK_SECONDS = 30  # of the 60 that Dagster allows; the sources that are left g
 _REASONS_SHOWN = 10
 
 
-def _sensor(name: str, description: str, git: bool) -> dg.SensorDefinition:
+def source_sensors(targets: list[Any]) -> list[dg.SensorDefinition]:
+    return [
+        _sensor(
+            "noesis_filesystem", "Syncs each folder, bucket or web source that has changed.", False, targets
+        ),
+        _sensor("noesis_git_diff", "Syncs each git source whose ref has moved.", True, targets),
+    ]
+
+
+def _sensor(name: str, description: str, git: bool, targets: list[Any]) -> dg.SensorDefinition:
     @dg.sensor(
         name=name,
         description=description,
-        jobs=[jobs.SYNC, jobs.SYNC_AND_CHECK],
+        jobs=targets,
         # Alone, it is due at each of the daemon's rounds, which are five seconds apart.
         minimum_interval_seconds=30 if WATCHED in os.environ else 1,
         default_status=dg.DefaultSensorStatus.RUNNING,
@@ -67,7 +76,7 @@ def _requests(
         workspace, source = sources[key]
         try:
             request = Look(workspace, source, History(instance, workspace, source.name), memos[key]).take()
-        except NoesisError as error:  # the other sources go on
+        except (NoesisError, OSError) as error:  # the other sources go on
             memos[key].reason, request = str(error), None
         if request:
             yield request
@@ -78,7 +87,3 @@ def _skip_reason(memos: dict[str, Memo]) -> str:
     return " ".join(reasons[:_REASONS_SHOWN]) or (
         "Nothing has changed." if memos else "There is no such source."
     )
-
-
-noesis_filesystem = _sensor("noesis_filesystem", "Syncs each folder or web source that has changed.", False)
-noesis_git_diff = _sensor("noesis_git_diff", "Syncs each git source whose ref has moved.", True)

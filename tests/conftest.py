@@ -6,6 +6,7 @@ import pytest
 from noesis_assets.process import tune_process
 from tests.support.api import Api
 from tests.support.models import CountingLlm, ModelServer
+from tests.support.servers import Servers, lacking
 from tests.support.sites import Site
 from tests.support.world import SHARED_CONVERTER, World
 
@@ -23,7 +24,7 @@ def pytest_addoption(parser):
 
 @pytest.fixture(autouse=True)
 def _own_environment(monkeypatch):
-    for name in [name for name in os.environ if name.startswith(("NOESIS_", "OPENAI_", "DAGSTER_"))]:
+    for name in [name for name in os.environ if name.startswith(("NOESIS_", "OPENAI_", "DAGSTER_", "AWS_"))]:
         monkeypatch.delenv(name)
 
 
@@ -31,6 +32,22 @@ def _own_environment(monkeypatch):
 def _end_workers():
     yield
     SHARED_CONVERTER.close()
+
+
+@pytest.fixture(scope="session")
+def _servers():
+    if reason := lacking():
+        pytest.skip(reason)
+    with closing(Servers()) as servers:
+        yield servers
+
+
+@pytest.fixture
+def servers(_servers, monkeypatch, tmp_path):
+    """PostgreSQL, Redis and S3, with the environment that leads to the last."""
+    for name, value in (_servers.aws | {"XDG_CACHE_HOME": str(tmp_path / "cache")}).items():
+        monkeypatch.setenv(name, value)
+    return _servers
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ from noesis_assets.live.events import FileEvents
 from noesis_assets.live.places import Places
 from noesis_assets.live.source import LiveSource
 from noesis_assets.live.watcher import Watcher
-from noesis_assets.resources.store.activity import is_worked_on
+from noesis_assets.resources.store.locks import is_worked_on
 from noesis_assets.stages.pipeline import run_stages
 from noesis_assets.stages.sources import remove_source
 from noesis_assets.upkeep.forget import forget

@@ -9,6 +9,7 @@ import pytest
 from noesis_assets.config.settings import BudgetSettings
 from noesis_assets.domain.errors import OverBudget, TimedOut
 from noesis_assets.domain.spending import Caps, Spend
+from noesis_assets.resources.store.layout import StoreLayout
 from noesis_assets.resources.store.ledger import Ledger
 from noesis_assets.stages.budget import Budget
 from noesis_assets.syncing.sync import dry_run
@@ -83,7 +84,7 @@ def test_rival_runs_share_the_day_s_cap(tmp_path):
             while True:
                 budget.pay(Spend(1, 50, 0.05), request)
 
-    budgets = [Budget(Ledger(tmp_path), BudgetSettings(usd_per_day=1)) for _ in range(2)]
+    budgets = [Budget(Ledger(StoreLayout(tmp_path)), BudgetSettings(usd_per_day=1)) for _ in range(2)]
     threads = [threading.Thread(target=run, args=(budget,)) for budget in budgets * 4]
     for action in (threading.Thread.start, threading.Thread.join):
         list(map(action, threads))
@@ -95,8 +96,8 @@ def test_a_request_that_timed_out_stays_charged(tmp_path):
         raise TimedOut("late")
 
     with pytest.raises(TimedOut):
-        Budget(Ledger(tmp_path), BudgetSettings()).pay(Spend(1, 50, 0.5), request)
-    assert Ledger(tmp_path).spent(datetime.now(UTC).date()) == Spend(1, 50, 0.5)
+        Budget(Ledger(StoreLayout(tmp_path)), BudgetSettings()).pay(Spend(1, 50, 0.5), request)
+    assert Ledger(StoreLayout(tmp_path)).spent(datetime.now(UTC).date()) == Spend(1, 50, 0.5)
 
 
 @pytest.mark.slow

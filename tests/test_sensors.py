@@ -7,7 +7,7 @@ from noesis_assets.config.source import SyncOptions
 from noesis_assets.orchestration import history, pruning
 from noesis_assets.orchestration.instance import open_instance
 from noesis_assets.orchestration.runs import materialize_source
-from noesis_assets.resources.store.activity import working_on
+from noesis_assets.resources.store.locks import working_on
 from noesis_assets.sensors import look
 from noesis_assets.upkeep.forget import allow_again, forget
 from tests.support.access import denied

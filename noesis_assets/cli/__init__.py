@@ -15,6 +15,7 @@ from noesis_assets.cli.upkeep import forget, gc
 from noesis_assets.cli.web import web
 from noesis_assets.cli.why import why
 from noesis_assets.cli.wiring import group
+from noesis_assets.cli.worker import worker
 
 
 @group(name="noesis", context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -45,5 +46,6 @@ for _command in (
     forget,
     key,
     mcp,
+    worker,
 ):
     main.add_command(_command)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 from urllib.parse import unquote
 
+from noesis_assets.config.buckets import is_bucket
 from noesis_assets.domain.errors import UsageError
 
 # Up to the last `@` before the host, since people paste tokens with `/` or `@` unescaped.
@@ -25,7 +26,9 @@ class Remote:
 
     @classmethod
     def parse(cls, location: str) -> Self | None:
-        """None for a folder."""
+        """None for a folder or a bucket."""
+        if is_bucket(location):
+            return None
         if not (found := _URL.fullmatch(location)):
             return cls(location) if _SCP_LIKE.fullmatch(location) else None
         scheme, host, path = found["scheme"].lower(), found["host"], found["path"]

@@ -19,6 +19,7 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
 
+from noesis_assets.config.buckets import is_bucket, split_bucket
 from noesis_assets.config.remotes import Remote
 from noesis_assets.domain.errors import UsageError
 from noesis_assets.domain.hashing import digest
@@ -130,6 +131,14 @@ class Limits(Group):
 
 class StoreSettings(Group):
     uri: str | None = Field(default=None, min_length=1)
+    locks: str | None = Field(default=None, pattern=r"^postgres(ql)?(\+psycopg2)?://", repr=False)
+
+
+class WorkerSettings(Group):
+    broker: str | None = Field(default=None, pattern=r"^rediss?://", repr=False)
+    files_per_batch: PositiveInt = 50
+    texts_per_batch: PositiveInt = 10_000
+    summaries_per_batch: PositiveInt = 500
 
 
 class WebSettings(Group):
@@ -163,9 +172,13 @@ class SourceSettings(Group):
             raise ValueError("it needs a location")
         if self.ref and not self.git:
             raise UsageError("A ref needs a git source: add --git, or `git = true`.")
+        if self.git and is_bucket(self.location):
+            raise UsageError("A bucket cannot be a git source: leave out --git.")
         if not re.fullmatch(r"(?![-+^])[^\s:*\0]*", self.ref):
             raise UsageError(f"{self.ref!r} cannot name a branch, tag or commit.")
-        if not self.git and Remote.parse(self.location):
+        if is_bucket(self.location):
+            split_bucket(self.location)
+        elif not self.git and Remote.parse(self.location):
             raise UsageError("A URL needs a git source: add --git, or `git = true`.")
         return self
 
@@ -192,6 +205,7 @@ class Settings(BaseSettings):
     reading: ReadingSettings = ReadingSettings()
     limits: Limits = Limits()
     store: StoreSettings = StoreSettings()
+    workers: WorkerSettings = WorkerSettings()
     web: WebSettings = WebSettings()
     retention_days: NonNegativeFloat = Field(default=30, le=36_500)
     sources: dict[Name, SourceSettings] = {}
@@ -214,6 +228,8 @@ class Settings(BaseSettings):
             raise UsageError(
                 f"The profile {DEFAULT_PROFILE} is the table [embedding]: give this one another name."
             )
+        if self.workers.broker and not self.store.uri:
+            raise UsageError("workers.broker needs a store.uri that every worker can reach.")
         for tenant in (DEFAULT_TENANT, *self.tenants):
             if (profile := self.profile_of(tenant)) not in (DEFAULT_PROFILE, *self.profiles):
                 raise UsageError(

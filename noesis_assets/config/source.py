@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from noesis_assets.config.buckets import is_bucket
 from noesis_assets.config.remotes import Remote
 from noesis_assets.config.settings import SourceSettings
 
@@ -14,7 +15,7 @@ Tags = tuple[tuple[str, str], ...]  # for a Dagster run
 @dataclass(frozen=True)
 class Source:
     name: str
-    root: Path  # for a clone URL, its cache
+    root: Path  # for a clone URL, its cache; a bucket or a web source has nothing there
     settings: SourceSettings
     own_paths: frozenset[str]  # the home's files and the store, which are never indexed
     remote: Remote | None = None
@@ -22,14 +23,25 @@ class Source:
     @property
     def location(self) -> str:
         """Fit to show: it never holds a credential."""
+        if self.settings.web:
+            return "approved web pages"
         return (
-            "approved web pages" if self.settings.web else self.remote.url if self.remote else str(self.root)
+            self.remote.url if self.remote else self.settings.location if self.is_bucket else str(self.root)
         )
 
     @property
+    def is_bucket(self) -> bool:
+        return is_bucket(self.settings.location)
+
+    @property
+    def is_local(self) -> bool:
+        """Whether it is a folder or a repository on this machine."""
+        return not (self.remote or self.is_bucket or self.settings.web)
+
+    @property
     def is_folder(self) -> bool:
-        """Other sources change as a whole, and never by halves."""
-        return not (self.settings.git or self.settings.web)
+        """Other sources are listed as a whole."""
+        return self.is_local and not self.settings.git
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,12 @@ and one that still works when the indexed commit has been amended and pruned.
 """
 
 import hashlib
-from collections import defaultdict
 from collections.abc import Mapping
 
 from noesis_assets.config.source import Source, SyncOptions
 from noesis_assets.discovery.ignores import NOESIS_IGNORE, Ignores
 from noesis_assets.discovery.tree import FileStat, Listing, why_unreadable
-from noesis_assets.discovery.walk import Kind, Walk
+from noesis_assets.discovery.walk import Kind, Walk, by_folder
 from noesis_assets.resources.repository import GitFailure, Repository, TreeEntry
 
 _FOLDER = TreeEntry("040000", "", 0, "")
@@ -19,6 +18,8 @@ _KINDS: dict[str, Kind] = {"040000": "folder", "160000": "submodule", "120000": 
 
 
 class CommitTree:
+    readers = 1
+
     def __init__(self, source: Source, repository: Repository) -> None:
         self._source = source
         self._repository = repository
@@ -53,13 +54,7 @@ class _CommitWalk(Walk[TreeEntry]):
     def __init__(self, source: Source, options: SyncOptions, repository: Repository, commit: str) -> None:
         super().__init__(source, options)
         self._repository = repository
-        self._entries: dict[str, dict[str, TreeEntry]] = defaultdict(dict)
-        for entry in repository.entries(commit):
-            folder, _, name = entry.path.rpartition("/")
-            self._entries[folder][name] = entry
-            while folder:
-                folder, _, name = folder.rpartition("/")
-                self._entries[folder][name] = _FOLDER
+        self._entries = by_folder(((entry.path, entry) for entry in repository.entries(commit)), _FOLDER)
 
     def entries(self, folder: str) -> Mapping[str, TreeEntry]:
         return self._entries[folder]

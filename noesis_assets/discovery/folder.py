@@ -23,6 +23,8 @@ class Changing(OSError):
 
 
 class FolderTree:
+    readers = 1
+
     def __init__(self, source: Source) -> None:
         self._source = source
         self._prefix = os.path.join(source.root, "")  # joining with pathlib takes as long as the read

@@ -9,6 +9,8 @@ from noesis_assets.resources.store.pages import PLACEMENT, Pages
 
 
 class PageTree:
+    readers = 1
+
     def __init__(self, pages: Pages) -> None:
         self._pages = pages
 

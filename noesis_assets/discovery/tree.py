@@ -1,4 +1,4 @@
-"""What a folder, a commit and the approved pages have in common: a tree of files to list and read."""
+"""What a folder, a commit, a bucket and the approved pages have in common: files to list and read."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -36,6 +36,8 @@ class Listing:
 
 class Tree(Protocol):
     """Reading raises OSError, which never means that a file is gone."""
+
+    readers: int  # how many files are best read at once
 
     def list(self, options: SyncOptions) -> Listing:
         """The files to index now. Links are never followed, so each appears once and none is outside."""

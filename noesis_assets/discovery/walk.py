@@ -3,7 +3,8 @@
 import os
 import posixpath
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from itertools import accumulate
 from typing import Literal
 
@@ -102,3 +103,15 @@ class Walk[Entry](ABC):
         if self._include and not is_folder and not self._include.match_file(path):
             return "not included"
         return None
+
+
+def by_folder[Entry](files: Iterable[tuple[str, Entry]], folder_entry: Entry) -> dict[str, dict[str, Entry]]:
+    """Sorts a flat list of paths into the entries of each folder."""
+    folders: dict[str, dict[str, Entry]] = defaultdict(dict)
+    for path, entry in files:
+        folder, _, name = path.rpartition("/")
+        folders[folder].setdefault(name, entry)
+        while folder:
+            folder, _, name = folder.rpartition("/")
+            folders[folder][name] = folder_entry
+    return folders

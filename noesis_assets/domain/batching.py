@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from itertools import islice
+from itertools import chain, islice
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _GATHERING_SECONDS = 0.2  # while others are queued; a commit for each reply would slow the requests
@@ -58,3 +58,10 @@ def in_flight[T, R](work: Callable[[T], R], items: Iterable[T], limit: int) -> I
             yield [(running.pop(future), future.result()) for future in done]
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def each[T, R](work: Callable[[T], R], items: Iterable[T], limit: int) -> Iterator[tuple[T, R]]:
+    """As they finish. With a `limit` of one, no thread is used."""
+    if limit == 1:
+        return ((item, work(item)) for item in items)
+    return chain.from_iterable(in_flight(work, items, limit))

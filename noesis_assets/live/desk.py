@@ -20,7 +20,7 @@ from noesis_assets.domain.progress import Advance, Stopped
 from noesis_assets.domain.results import StageResult, merged
 from noesis_assets.live import handoff
 from noesis_assets.live.watcher import Watcher
-from noesis_assets.resources.store.activity import working_on
+from noesis_assets.resources.store.locks import working_on
 from noesis_assets.retrieval.search import search
 from noesis_assets.stages.pipeline import run_stages
 from noesis_assets.stages.workspace import Workspace

@@ -8,8 +8,6 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
-from filelock import Timeout
-
 from noesis_assets.config.settings import LOCAL_PREFIX
 from noesis_assets.config.source import Source, SyncOptions
 from noesis_assets.discovery.folder import FolderTree
@@ -43,9 +41,9 @@ def head_start(
     is_quick = (workspace.chosen_model or LOCAL_PREFIX).startswith(LOCAL_PREFIX)
     with ExitStack() as locks:
         if paths and is_quick and source.settings.mode is Mode.RAG:
-            with suppress(Timeout, OSError):  # the stages wait, and report
+            with suppress(OSError):  # the stages wait, and report
                 for stage in ("manifest", "documents", "chunks"):
-                    locks.enter_context(workspace.store.stage_lock(source.name, stage).acquire(timeout=0))
+                    locks.enter_context(workspace.store.stage_lock(source.name, stage, wait=False))
                 results = _publish(workspace, source, paths, journal, locks)
         if not results:
             locks.close()

@@ -7,7 +7,7 @@ from noesis_assets.domain.callers import Caller
 from noesis_assets.domain.results import Problem
 from noesis_assets.live.follower import Follower
 from noesis_assets.live.update import Update
-from noesis_assets.resources.store.activity import working_on
+from noesis_assets.resources.store.locks import working_on
 from noesis_assets.stages.workspace import Workspace
 from noesis_assets.syncing.publishing import run_tags
 

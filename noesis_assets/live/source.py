@@ -13,7 +13,7 @@ from noesis_assets.domain.results import CHANGES, Problem, StageResult, merged
 from noesis_assets.live.follower import Follower
 from noesis_assets.live.lane import Lane
 from noesis_assets.live.update import Update
-from noesis_assets.resources.store.activity import working_on
+from noesis_assets.resources.store.locks import working_on
 from noesis_assets.resources.store.sql import all_of, equals, under
 from noesis_assets.stages.workspace import Workspace
 

@@ -1,6 +1,7 @@
 """The live watcher of every source in a home, for one version of its settings."""
 
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -12,9 +13,12 @@ from noesis_assets.live.events import FileEvents
 from noesis_assets.live.follower import Follower
 from noesis_assets.live.places import Places
 from noesis_assets.live.source import LiveSource, Tell
+from noesis_assets.resources.store.layout import StoreLayout
 from noesis_assets.stages.versions import code_versions
 from noesis_assets.stages.workspace import Workspace, workspaces_of
 from noesis_assets.syncing.vetting import vet_models
+
+_BUCKET_SECONDS = 30  # each look at a store in a bucket is a request
 
 
 class Watcher:
@@ -34,14 +38,13 @@ class Watcher:
         for workspace in used:
             _warm_up(workspace, first)
         self._epochs = {workspace.layout: workspace.store.layout.epoch() for workspace in used}
+        self._buckets_due = 0.0
         self.sources = {
             (workspace.tenant, name): LiveSource(workspace, source, follower, tell, self.is_current)
             for workspace in used
             for name, source in workspace.sources.items()
         }
-        local = [
-            live for live in self.sources.values() if not (live.source.remote or live.source.settings.web)
-        ]
+        local = [live for live in self.sources.values() if live.source.is_local]
         self.events = FileEvents({Places(live.source): live.changed.put for live in local}, tell)
 
     def workspace(self, tenant: str) -> Workspace:
@@ -54,10 +57,12 @@ class Watcher:
     def is_current(self) -> bool:
         """False once the settings have been edited or a store replaced, which takes a new watcher."""
         # For good, since changes are dropped meanwhile.
+        asks_buckets = time.monotonic() > self._buckets_due
+        self._buckets_due = time.monotonic() + _BUCKET_SECONDS if asks_buckets else self._buckets_due
         self._is_outdated = (
             self._is_outdated
             or self._home.settings_mark() != self._settings_mark
-            or any(layout.epoch() != epoch for layout, epoch in self._epochs.items())
+            or any(_is_replaced(*pair) for pair in self._epochs.items() if pair[0].is_local or asks_buckets)
         )
         return not (self._is_outdated or self._closed.is_set())
 
@@ -84,3 +89,10 @@ def _warm_up(workspace: Workspace, first: Workspace) -> None:
     vet_models(workspace, sources)
     if any(source.settings.mode is Mode.RAG for source in sources):
         workspace.warm_up(workspace.model_to_write())
+
+
+def _is_replaced(layout: StoreLayout, epoch: str) -> bool:
+    try:
+        return layout.epoch() != epoch
+    except OSError:  # it is away, which whatever needs it reports
+        return False

@@ -12,7 +12,7 @@ from noesis_assets.config.source import Source, SyncOptions
 from noesis_assets.domain.errors import NoesisError
 from noesis_assets.domain.results import Problem, StageResult
 from noesis_assets.orchestration.narrowing import Narrowed
-from noesis_assets.resources.store.activity import working_on
+from noesis_assets.resources.store.locks import working_on
 from noesis_assets.stages.workspace import Workspace
 
 

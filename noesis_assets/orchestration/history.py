@@ -10,7 +10,7 @@ import dagster as dg
 from noesis_assets.orchestration import jobs
 from noesis_assets.orchestration.instance import is_own
 from noesis_assets.orchestration.partitions import PARTITION_TAG, partition_key
-from noesis_assets.resources.store.activity import is_worked_on
+from noesis_assets.resources.store.locks import is_worked_on
 from noesis_assets.stages.workspace import Workspace
 
 DATA_VERSION, CODE_VERSION = "dagster/data_version", "dagster/code_version"

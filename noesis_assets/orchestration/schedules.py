@@ -14,7 +14,7 @@ from noesis_assets.stages.workspace import Workspace, workspaces_of
 _ON = dg.DefaultScheduleStatus.RUNNING
 
 
-@dg.schedule(cron_schedule="17 3 * * *", job=jobs.SYNC_AND_CHECK, default_status=_ON)
+@dg.schedule(cron_schedule="17 3 * * *", job_name=jobs.SYNC_AND_CHECK, default_status=_ON)
 def noesis_upkeep(
     context: dg.ScheduleEvaluationContext, noesis: dg.ResourceParam[Bridge]
 ) -> Iterator[dg.RunRequest]:
@@ -23,7 +23,7 @@ def noesis_upkeep(
         yield dg.RunRequest(partition_key=partition, tags={jobs.CAUSE: "upkeep"})
 
 
-@dg.schedule(cron_schedule="41 * * * *", job=jobs.SYNC, default_status=_ON)
+@dg.schedule(cron_schedule="41 * * * *", job_name=jobs.SYNC, default_status=_ON)
 def noesis_web_refresh(
     context: dg.ScheduleEvaluationContext, noesis: dg.ResourceParam[Bridge]
 ) -> Iterator[dg.RunRequest]:

@@ -31,7 +31,7 @@ def build_facts(
 
 
 def _compile_commands(workspace: Workspace, source: Source) -> str | None:
-    if source.settings.git:
+    if not source.is_folder:
         return next((row["text"] for row in _indexed(workspace, source, COMPILE_COMMANDS)), None)
     file = compile_commands_in(source.root)
     return decode(file.read_bytes()) if file else None

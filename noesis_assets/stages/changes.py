@@ -113,7 +113,7 @@ def _hold_if_source_is_away(survey: Survey, changes: Changes) -> None:
     elif source.settings.git and changes.leaving and not survey.listing.commit:
         sign, vanished = f"{source.location} suddenly has no commits", set(changes.leaving)
     elif vanished and not survey.listing.files and sum(map(has_vanished, survey.rows)) == survey.indexed():
-        sign = f"{source.root} is suddenly empty"
+        sign = f"{source.location} is suddenly empty"
     elif len(vanished) > _MANY_REMOVALS and len(vanished) > survey.indexed() / 2:
         sign = f"{len(vanished)} of {survey.indexed()} files vanished at once"
     else:

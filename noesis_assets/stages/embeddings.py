@@ -51,15 +51,20 @@ def stray_vectors(table: SearchTable) -> str:
 
 def pages_of(table: SearchTable, where: str) -> Iterator[list[Row]]:
     """The ids and text hashes of the matching rows, a page at a time."""
-    return _pages(table.arrow([table.key, "text_hash"], where))
+    return paged(table.arrow([table.key, "text_hash"], where))
 
 
-def _pages(keys: pa.Table) -> Iterator[list[Row]]:
+def paged(keys: pa.Table) -> Iterator[list[Row]]:
     """They grow, since each scans the keys of two tables and lets the requests run dry."""
     start = 0
     while page := keys.slice(start, min(max(KEYS_PER_QUERY, start), _LARGEST_PAGE)).to_pylist():
         yield page
         start += len(page)
+
+
+def rows_to_embed(table: SearchTable, model: str, here: str) -> str:
+    """A filter. For a new model, that is every row."""
+    return f"{here} AND {table.wants_vector if model_being_replaced(table, model) else table.lacks_vector}"
 
 
 class _Vectors:
@@ -73,17 +78,16 @@ class _Vectors:
         """A new model's vectors gather in the cache, and the table switches once every source has them."""
         table, here = self._table, rows_of(source.name, options.documents)
         switching = model_being_replaced(table, self.model) is not None
-        todo = f"{here} AND {table.wants_vector if switching else table.lacks_vector}"
         result = StageResult()
         result.counts.update(embedded_texts=0, embedded_tokens=0, reused=0, missing=0)
         calls = ModelCalls(self._workspace, table, self.model, result)
         if options.rehash and not switching:
             self._restore_from_cache(here)
-        keys = table.arrow([table.key, "text_hash"], todo)
+        keys = table.arrow([table.key, "text_hash"], rows_to_embed(table, self.model, here))
         if len(keys) > KEYS_PER_QUERY:
             table.keep_indexed()  # without an index, setting vectors reads all that there are
         with self._workspace.progress("Embedding", len(keys)) as advance:
-            for page in _pages(keys):
+            for page in paged(keys):
                 batch = self._paired(page, calls.vectors_for(page, advance))
                 result.counts["missing"] += len(page) - len(batch[0])
                 self._publish(batch)

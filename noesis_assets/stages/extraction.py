@@ -3,13 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain
 from typing import NamedTuple
 
 from noesis_assets.config.source import Source
 from noesis_assets.discovery.defaults import holds_private_key, is_allowed
 from noesis_assets.discovery.tree import FileStat, why_unreadable
-from noesis_assets.domain.batching import batches, in_flight
+from noesis_assets.domain.batching import batches, each, in_flight
 from noesis_assets.domain.extract import Extract
 from noesis_assets.domain.hashing import digest
 from noesis_assets.parsing.extracts import parsed, reason_not_to_parse, without_symbols
@@ -93,7 +92,7 @@ class Extractor:
         if sum(file.size for file in code) < _CODE_FOR_WORKERS:
             yield from ((file, self._parse(file, in_worker=False)) for file in code)
         else:
-            yield from chain.from_iterable(in_flight(partial(self._parse, in_worker=True), code, PARSERS))
+            yield from each(partial(self._parse, in_worker=True), code, PARSERS)
             self._workspace.parser.close()
         unconverted = []
         for part in batches(twins.values(), 256, lambda same: same[0].size, 20e6):
@@ -118,8 +117,8 @@ class Extractor:
         self._workspace.store.conversions.upsert(self._rows(list(converted.values())))
 
     def _plain_texts(self, files: list[File]) -> Iterator[tuple[File, Extract | NotNow]]:
-        if len(files) == 1 or sum(map(_work_of, files)) < _TEXT_FOR_WORKERS:
-            yield from ((file, self._read([file])) for file in files)
+        if len(files) == 1 or self._tree.readers > 1 or sum(map(_work_of, files)) < _TEXT_FOR_WORKERS:
+            yield from each(lambda file: self._read([file]), files, self._tree.readers)
             return
         # Loaded in this thread, since another would wait for the interpreter after each system call.
         parts = ([(file, self._load(file)) for file in part] for part in batches(files, 1000, _work_of, 1e6))

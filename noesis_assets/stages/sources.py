@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
+from noesis_assets.config.buckets import is_bucket
 from noesis_assets.config.home import checked_name
 from noesis_assets.config.remotes import Remote
 from noesis_assets.config.settings import SourceSettings
@@ -14,11 +15,14 @@ from noesis_assets.config.source import Source
 from noesis_assets.discovery.ignores import glob_set
 from noesis_assets.domain.errors import UsageError
 from noesis_assets.domain.results import Problem
+from noesis_assets.resources.bucket import BucketPath
 from noesis_assets.stages.workspace import Workspace
 
 
 def location_of(workspace: Workspace, folder: str) -> str:
     """How noesis.toml records it: relative inside the home, so that both can move, and with no credential."""
+    if is_bucket(folder):
+        return str(BucketPath.parse(folder))
     if remote := Remote.parse(folder):
         return remote.url
     path = Path(os.path.realpath(os.path.expanduser(folder)))
@@ -49,12 +53,7 @@ def cautions_about(workspace: Workspace, name: str) -> Iterator[str]:
     added = workspace.source(name)
     root = added.root
     for other in workspace.sources.values():
-        if (
-            other.name == name
-            or other.remote
-            or other.settings.web
-            or other.settings.ref != added.settings.ref
-        ):
+        if other.name == name or not other.is_local or other.settings.ref != added.settings.ref:
             continue
         if other.root.is_relative_to(root) or root.is_relative_to(other.root):
             yield f"{name} overlaps {other.name}: their shared files show twice unless one excludes them."

@@ -7,7 +7,8 @@ from functools import partial
 
 from noesis_assets.config.source import Source, SyncOptions, is_within
 from noesis_assets.discovery.folder import Changing
-from noesis_assets.discovery.tree import Listing, Tree, why_unreadable
+from noesis_assets.discovery.tree import FileStat, Listing, Tree, why_unreadable
+from noesis_assets.domain.batching import each
 from noesis_assets.domain.results import Problem
 from noesis_assets.reading.formats import format_of, refusal
 from noesis_assets.resources.store.sql import all_of, equals, one_of, under
@@ -107,12 +108,18 @@ def _hash_changed(workspace: Workspace, survey: Survey, options: SyncOptions) ->
         elif not trusted or options.rehash:
             to_hash.append(path)
     known = {} if options.rehash else {row["signature"]: row["content_hash"] for row in survey.rows.values()}
+
+    def hashed(path: str) -> tuple[str, FileStat] | OSError:
+        try:
+            return survey.tree.hash(path, files[path], known)
+        except OSError as error:
+            return Changing() if isinstance(error, FileNotFoundError) else error
+
     with workspace.progress("Scanning", len(to_hash)) as advance:
-        for path in to_hash:
-            try:
-                survey.hashes[path], files[path] = survey.tree.hash(path, files[path], known)
-            except OSError as error:
+        for path, outcome in each(hashed, to_hash, survey.tree.readers):
+            if isinstance(outcome, OSError):
                 del files[path]
-                cause = Changing() if isinstance(error, FileNotFoundError) else error
-                survey.listing.unreadable[path] = why_unreadable(cause)
+                survey.listing.unreadable[path] = why_unreadable(outcome)
+            else:
+                survey.hashes[path], files[path] = outcome
             advance(1)

@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
+from noesis_assets.config.buckets import is_bucket
 from noesis_assets.config.home import Home, checked_name
 from noesis_assets.config.remotes import Remote
 from noesis_assets.config.settings import (
@@ -20,8 +21,10 @@ from noesis_assets.discovery.folder import FolderTree
 from noesis_assets.discovery.tree import Tree
 from noesis_assets.domain.errors import ModelError, UsageError, WrongModel
 from noesis_assets.domain.progress import Progress, no_progress
+from noesis_assets.resources.bucket import BucketPath
 from noesis_assets.resources.converter.pool import PARSER_COMMAND, PARSERS, Converter
 from noesis_assets.resources.store.layout import StoreLayout
+from noesis_assets.resources.store.places import Place
 
 if TYPE_CHECKING:
     from noesis_assets.resources.embedder.base import Embedder
@@ -56,15 +59,8 @@ class Workspace:
         self._llms: dict[str, Llm] = {}
         self.own_embedder = embedder
         self._embedders: dict[tuple[object, ...], Embedder] = {}
-        uri = self.settings.store.uri
-        if uri and "://" in uri:
-            raise UsageError("The setting store.uri must be a folder on this machine, not a URL.")
-        self._store_root = home.resolve(uri) if uri else home.state / "store"
-        if any(os.path.isfile(up) for up in (self._store_root, *self._store_root.parents)):
-            raise UsageError(
-                f"The store at {self._store_root} is not a folder: check store.uri and the home."
-            )
-        self.layout = StoreLayout(self._store_root / self.tenant)
+        self._store_root = _store_root(home, self.settings.store.uri)
+        self.layout = StoreLayout(self._store_root / self.tenant, self.settings.store.locks)
 
     def __enter__(self) -> Self:
         return self
@@ -120,18 +116,17 @@ class Workspace:
     def resolve(self, name: str, given: SourceSettings) -> Source:
         own = (self.home.state, self.home.settings_file, self._store_root, self.layout.root)
         remote = Remote.parse(given.location)
-        root = (
-            self.layout.web
-            if given.web
-            else self.clones / name
-            if remote
-            else self.home.resolve(given.location)
-        )
+        is_elsewhere = remote or given.web or is_bucket(given.location)
+        root = self.clones / name if is_elsewhere else self.home.resolve(given.location)
         return Source(name, root, given, frozenset(map(str, own)), remote and remote.with_login_of(name))
 
     def tree(self, source: Source) -> Tree:
         if source.is_folder:
             return FolderTree(source)
+        if source.is_bucket:
+            from noesis_assets.discovery.bucket import BucketTree
+
+            return BucketTree(source)
         if source.settings.web:
             from noesis_assets.discovery.pages import PageTree
 
@@ -218,6 +213,17 @@ class Workspace:
         return RemoteEmbedder(
             model, settings.model_copy(update={"api_base": self.api_base_of(model), **hurry})
         )
+
+
+def _store_root(home: Home, uri: str | None) -> Place:
+    if uri and is_bucket(uri):
+        return BucketPath.parse(uri)
+    if uri and "://" in uri:
+        raise UsageError("The setting store.uri must be a folder or s3://BUCKET/PREFIX.")
+    root = home.resolve(uri) if uri else home.state / "store"
+    if any(os.path.isfile(up) for up in (root, *root.parents)):
+        raise UsageError(f"The store at {root} is not a folder: check store.uri and the home.")
+    return root
 
 
 def workspaces_of(home: Home, progress: Progress = no_progress) -> list[Workspace]:

@@ -11,9 +11,11 @@ from pathlib import Path
 import numpy as np
 
 from noesis_assets.domain.hashing import digest
+from noesis_assets.resources.bucket import BucketPath
 from noesis_assets.resources.embedder.base import Embedded, Embedder
 from noesis_assets.resources.llm import Llm, Reply
 from noesis_assets.resources.store.layout import StoreLayout
+from noesis_assets.resources.store.places import Place, write
 from noesis_assets.resources.store.store import Store
 from noesis_assets.stages.budget import Budget
 from noesis_assets.stages.workspace import Workspace
@@ -36,7 +38,7 @@ class _Rehearsal(Workspace):
     def __init__(self, real: Workspace, scratch: Path) -> None:
         super().__init__(real.home, real.tenant, real.progress, real.own_embedder, real.own_llm)
         self.layout, self.clones = StoreLayout(scratch / "store"), scratch / "clones"
-        _mirror(real.layout.root, self.layout.root)
+        _mirror(real.layout.root, scratch / "store")
         _mirror(real.clones, self.clones)
 
     @cached_property
@@ -85,11 +87,15 @@ class _CountedLlm:
         return Reply(text, self.count_tokens(prompt), self.max_output_tokens)
 
 
-def _mirror(folder: Path, view: Path) -> None:
-    """LanceDB and git only ever add and remove large files, so links to those will do."""
+def _mirror(folder: Place, view: Path) -> None:
+    """LanceDB and git only ever add and remove large files, so links to those will do. A bucket is copied."""
 
     def place(file: str, copy: str) -> None:
         shutil.copyfile(file, copy) if os.path.getsize(file) <= _SMALL_FILE else os.symlink(file, copy)
 
-    if folder.exists():
+    if isinstance(folder, BucketPath):
+        for found in folder.objects():
+            if not found.key.endswith("/"):
+                write(view / found.key.removeprefix(folder.prefix), found.read_bytes())
+    elif folder.exists():
         shutil.copytree(folder, view, copy_function=place, ignore=shutil.ignore_patterns(".tmp*", "locks"))

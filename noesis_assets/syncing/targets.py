@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from noesis_assets.config.buckets import is_bucket
 from noesis_assets.config.remotes import Remote
 from noesis_assets.config.settings import SourceSettings
 from noesis_assets.config.source import Source, is_within
@@ -36,7 +37,7 @@ def anchored(workspace: Workspace, arguments: Sequence[str]) -> list[str]:
     """The same arguments, for a process with another current folder."""
     return [
         given
-        if given in ("", *workspace.sources) or Remote.parse(given)
+        if given in ("", *workspace.sources) or is_bucket(given) or Remote.parse(given)
         else os.path.realpath(os.path.expanduser(given))
         for given in arguments
     ]
@@ -46,6 +47,10 @@ def _resolve(workspace: Workspace, argument: str, targets: Targets) -> tuple[str
     sources = workspace.sources | targets.new
     if argument in sources:
         return argument, ""
+    if is_bucket(argument):
+        location = location_of(workspace, argument)
+        known = (name for name, source in sources.items() if source.location.rstrip("/") == location)
+        return next(known, None) or _new_source(workspace, Path(location), argument, targets), ""
     if Remote.parse(argument):
         raise UsageError(
             "For a web page, run `noesis web fetch URL`; for git, `noesis source add NAME URL --git`."
@@ -65,9 +70,13 @@ def _resolve(workspace: Workspace, argument: str, targets: Targets) -> tuple[str
         raise UsageError(f"{argument} is a file outside every source: sync its folder, {path.parent}.")
     if not os.path.exists(path):
         raise UsageError(f"There is no source, folder or file {argument}.")
-    name = name_for(path, set(sources))
+    return _new_source(workspace, path, argument, targets), ""
+
+
+def _new_source(workspace: Workspace, path: Path, argument: str, targets: Targets) -> str:
+    name = name_for(path, {*workspace.sources, *targets.new})
     targets.new[name] = workspace.resolve(name, SourceSettings(location=location_of(workspace, argument)))
-    return name, ""
+    return name
 
 
 def _was_indexed(workspace: Workspace, source: Source, part: str) -> bool:

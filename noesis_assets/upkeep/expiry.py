@@ -4,6 +4,7 @@ from collections import Counter
 from datetime import timedelta
 
 from noesis_assets.resources.store.caches import Cache, vector_key
+from noesis_assets.resources.store.places import write
 from noesis_assets.resources.store.sql import older_than
 from noesis_assets.stages.summary_plan import replies_in
 from noesis_assets.stages.workspace import Workspace
@@ -45,5 +46,5 @@ def expire(workspace: Workspace) -> Counter[str]:
         store.pages.delete(older_than("gone_since", retention))
         store.pages.drop_unused_files()
         erase_expired(workspace.layout)
-        workspace.layout.sweep_mark.touch()
+        write(workspace.layout.sweep_mark, "")
     return expired

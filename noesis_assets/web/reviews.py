@@ -3,15 +3,16 @@
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import timedelta
+from functools import partial
 from typing import Literal
 
-from filelock import FileLock
 from pydantic import BaseModel
 
 from noesis_assets.domain.callers import Caller
 from noesis_assets.domain.errors import Conflict, NotFound, UsageError
 from noesis_assets.domain.hashing import digest
 from noesis_assets.resources.fetcher.addresses import FetchError, page_path, without_login
+from noesis_assets.resources.store.locks import locks_of
 from noesis_assets.resources.store.shelf import Shelf
 from noesis_assets.stages.audit import Event, record
 from noesis_assets.stages.workspace import Workspace
@@ -81,7 +82,7 @@ class Reviews:
         self.all = Records(workspace.layout, REVIEWS, Review, "review session")
         self._workspace = workspace
         self._previews = Shelf(workspace.layout.web / PREVIEWS)
-        self._lock = FileLock(workspace.layout.locks / REVIEWS, poll_interval=0.003)
+        self._lock = partial(locks_of(workspace.layout).holding, REVIEWS)
 
     def open(self, urls: Sequence[str], caller: Caller, is_queued: bool = False) -> Review:
         items = [Item(url=url) for url in distinct(urls)]
@@ -148,7 +149,7 @@ class Reviews:
     @contextmanager
     def changing(self, session_id: str) -> Iterator[Review]:
         """Saves the session afterwards, and erases the preview of each item that has been decided."""
-        with self._lock:
+        with self._lock():
             review = self.all.get(session_id)
             yield review
             for item in review.items:

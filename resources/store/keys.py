@@ -3,12 +3,11 @@
 import json
 import secrets
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import NamedTuple
 
-from noesis_assets.domain.atomic import write_atomically
 from noesis_assets.domain.errors import UsageError
 from noesis_assets.domain.hashing import digest
+from noesis_assets.resources.store.places import Place, entries, write
 
 _ID_CHARS = 12
 
@@ -26,12 +25,12 @@ def new_key(tenant: str, name: str) -> tuple[str, KeyRecord]:
 
 
 class Keys:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Place) -> None:
         self._folder = folder
 
     def create(self, tenant: str, name: str) -> tuple[str, KeyRecord]:
         key, record = new_key(tenant, name)
-        write_atomically(self._file(key), json.dumps(record._asdict()))
+        write(self._file(key), json.dumps(record._asdict()))
         return key, record
 
     def find(self, key: str) -> KeyRecord | None:
@@ -40,10 +39,10 @@ class Keys:
         except FileNotFoundError:
             return None
 
-    def of(self, tenant: str) -> dict[Path, KeyRecord]:
+    def of(self, tenant: str) -> dict[Place, KeyRecord]:
         """The oldest first."""
         records = sorted(
-            ((file, _read(file)) for file in self._folder.glob("*.json")), key=lambda p: p[1].created
+            ((file, _read(file)) for file in entries(self._folder, ".json")), key=lambda p: p[1].created
         )
         return {file: record for file, record in records if record.tenant == tenant}
 
@@ -54,9 +53,9 @@ class Keys:
                 return record
         raise UsageError(f"The tenant {tenant} has no such key: `noesis key list` shows their ids.")
 
-    def _file(self, key: str) -> Path:
+    def _file(self, key: str) -> Place:
         return self._folder / f"{digest(key)}.json"
 
 
-def _read(file: Path) -> KeyRecord:
+def _read(file: Place) -> KeyRecord:
     return KeyRecord(**json.loads(file.read_bytes()))

@@ -3,18 +3,18 @@
 import json
 from dataclasses import asdict
 from datetime import date
-from pathlib import Path
 
-from filelock import FileLock
-
-from noesis_assets.domain.atomic import write_atomically
 from noesis_assets.domain.errors import StoreError
 from noesis_assets.domain.spending import Caps, Spend
+from noesis_assets.resources.store.layout import StoreLayout
+from noesis_assets.resources.store.locks import locks_of
+from noesis_assets.resources.store.places import Place, write
 
 
 class Ledger:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, layout: StoreLayout) -> None:
+        self._folder = layout.root
+        self._locks = locks_of(layout)
 
     def spent(self, day: date) -> Spend:
         file = self._file(day)
@@ -27,11 +27,11 @@ class Ledger:
 
     def charge(self, day: date, amount: Spend, caps: Caps) -> str | None:
         """Records the amount, unless it would pass a cap, whose name is then returned."""
-        with FileLock(self._folder / "lock", poll_interval=0.002):
+        with self._locks.holding("write"):
             spent = self.spent(day)
             if not (broken := caps.broken_by(spent, amount)):
-                write_atomically(self._file(day), json.dumps(asdict(spent + amount)))
+                write(self._file(day), json.dumps(asdict(spent + amount)))
         return broken
 
-    def _file(self, day: date) -> Path:
+    def _file(self, day: date) -> Place:
         return self._folder / f"{day}.json"

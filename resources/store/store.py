@@ -1,14 +1,15 @@
 """A tenant's tables and locks."""
 
+import threading
 from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
-
-from filelock import FileLock
+from contextlib import AbstractContextManager, contextmanager
 
 from noesis_assets.resources.store import schemas, versioning
 from noesis_assets.resources.store.caches import Cache, VectorCache
+from noesis_assets.resources.store.claim import Claim
 from noesis_assets.resources.store.layout import StoreLayout
+from noesis_assets.resources.store.locks import locks_of
 from noesis_assets.resources.store.pages import Pages
 from noesis_assets.resources.store.search_table import ChunkTable, SearchTable, SummaryTable
 from noesis_assets.resources.store.table import Database, Table, store_errors
@@ -19,10 +20,11 @@ class Store:
 
     def __init__(self, layout: StoreLayout) -> None:
         self.layout = layout
-        self._write_lock = FileLock(layout.locks / "write", poll_interval=0.003)
-        self._stage_locks: dict[str, FileLock] = {}
-        self._own_revisions: deque[str] = deque(maxlen=50_000)  # those from which only we have written
-        self._latest = ""
+        self._locks = locks_of(layout)
+        self._claim = None if layout.is_local else Claim(layout)
+        self._writer: int | None = None  # the thread that holds the write lock
+        self._own_revisions: deque[str | None] = deque(maxlen=50_000)  # those from which only we have written
+        self._latest: str | None = ""
         with store_errors(f"open the store at {layout.root}"):
             self._open_tables()
 
@@ -91,17 +93,20 @@ class Store:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """The write lock. Hold it around a read and the write that depends on it. It can be nested."""
-        if self._write_lock.is_locked:
-            yield
-            return
-        with self._write_lock:
-            before = self.layout.revision()
+        with self._locks.holding("write"):
+            if self._claim:
+                self._claim.renew()
+            if self._writer == threading.get_ident():
+                yield
+                return
+            before, self._writer = self.layout.revision(), threading.get_ident()
             try:
                 yield
             finally:
+                self._writer = None
                 self._note_own_step(before, self.layout.revision())
 
-    def revision_since(self, start: str) -> str | None:
+    def revision_since(self, start: str | None) -> str | None:
         """The current revision, if our own writes alone led to it from `start`."""
         current = self.layout.revision()
         return (
@@ -110,16 +115,15 @@ class Store:
             else None
         )
 
-    def _note_own_step(self, before: str, after: str) -> None:
+    def _note_own_step(self, before: str | None, after: str | None) -> None:
         if before != self._latest:
             self._own_revisions.clear()
         self._own_revisions.append(before)
         self._latest = after
 
-    def stage_lock(self, source: str, stage: str) -> FileLock:
+    def stage_lock(self, source: str, stage: str, wait: bool = True) -> AbstractContextManager[object]:
         """Lets one process at a time work on a stage of a source. Take it before the write lock.
 
-        A thread can take it again while it holds it.
+        A thread can take it again while it holds it. Unless it is to `wait`, it raises TimeoutError.
         """
-        name = f"{source}.{stage}"
-        return self._stage_locks.setdefault(name, FileLock(self.layout.locks / name, poll_interval=0.01))
+        return self._locks.holding(f"{source}.{stage}", wait)

@@ -1,14 +1,12 @@
 """One LanceDB table. Each write is one commit, made under the store's write lock."""
 
 import hashlib
-import os
 import time
 import warnings
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import datetime, timedelta
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import lancedb
@@ -20,7 +18,8 @@ from tenacity import Retrying, retry_if_exception_message, stop_after_attempt
 
 from noesis_assets.domain.batching import batches
 from noesis_assets.domain.errors import StoreError
-from noesis_assets.resources.store.layout import version_mark
+from noesis_assets.resources.bucket import BucketPath, storage_options
+from noesis_assets.resources.store.places import Place, entries, version_mark
 from noesis_assets.resources.store.sql import one_of
 
 Row = dict[str, Any]
@@ -61,14 +60,17 @@ def store_errors(action: str) -> Iterator[None]:
 class Database:
     """A folder of tables, which share one connection and one write lock."""
 
-    def __init__(self, folder: Path, lock: Callable[[], AbstractContextManager[None]]) -> None:
+    def __init__(self, folder: Place, lock: Callable[[], AbstractContextManager[None]]) -> None:
         self.folder = folder
         self.lock = lock
 
     @cached_property
     def connection(self) -> Any:
         session = lancedb.Session(**_CACHES)
-        return lancedb.connect(self.folder, read_consistency_interval=timedelta(0), session=session)
+        options = storage_options() if isinstance(self.folder, BucketPath) else None
+        return lancedb.connect(
+            str(self.folder), storage_options=options, read_consistency_interval=timedelta(0), session=session
+        )
 
 
 class Table:
@@ -84,6 +86,7 @@ class Table:
         self._folder = database.folder / f"{name}.lance"
         self._lock = database.lock
         self._opened: Any = None
+        self._has_objects = False
         self._remembered: dict[object, tuple[str, Any]] = {}
 
     @property
@@ -97,18 +100,25 @@ class Table:
     @property
     def _is_unwritten(self) -> bool:
         """Many tables never get a row, and this takes a hundredth of the time of a query."""
+        data = self._folder / "data"
         try:
-            os.stat(self._folder / "data")
+            if isinstance(data, BucketPath):  # which costs a request, so it is asked only until it has some
+                self._has_objects = self._has_objects or data.first() is not None
+                return not self._has_objects
+            data.stat()
         except OSError as error:  # one that may not be read is not empty
             return isinstance(error, FileNotFoundError)
         return False
 
     def create_if_missing(self) -> None:
-        if not any(self._folder.glob("_versions/*.manifest")):
+        if not self._manifests():
             with self._lock():
                 self._opened = self._database.connection.create_table(
                     self.name, schema=self.schema, exist_ok=True
                 )
+
+    def _manifests(self) -> list[Place]:
+        return entries(self._folder / "_versions", ".manifest")
 
     def read[T](self, query: Callable[[Any], T]) -> T:
         """Runs a query on the latest version, and again if `gc` removed that version's files meanwhile."""
@@ -117,7 +127,7 @@ class Table:
 
     def remembered[T](self, make: Callable[[Table], T]) -> T:
         """What `make` gives for this table, which is made again only after a commit, whoever's it was."""
-        mark = version_mark(f"{self._folder}/_versions")
+        mark = version_mark(self._folder)
         if (found := self._remembered.get(make)) is None or found[0] != mark:
             found = self._remembered[make] = mark, make(self)
         made: T = found[1]
@@ -285,7 +295,7 @@ class Table:
     def version_ages(self) -> list[timedelta]:
         """From the files' times, which takes a fraction of what asking LanceDB does."""
         now, ages = time.time(), []
-        for file in self._folder.glob("_versions/*.manifest"):
+        for file in self._manifests():
             with suppress(FileNotFoundError):
                 ages.append(timedelta(seconds=now - file.stat().st_mtime))
         return ages

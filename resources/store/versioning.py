@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from noesis_assets.domain.atomic import write_atomically
 from noesis_assets.domain.errors import UsageError
 from noesis_assets.resources.store.layout import StoreLayout
+from noesis_assets.resources.store.places import write
 
 MIGRATIONS: list[Callable[[StoreLayout], None]] = []
 """Entry n, counted from 1, turns format n into n + 1. A crash repeats it, so it must bear a second run."""
@@ -19,7 +19,7 @@ def stored_format(layout: StoreLayout) -> int | None:
     if not layout.exists():
         return None
     try:
-        number = int(layout.format_file.read_text())
+        number = int(layout.format_file.read_bytes())
     except FileNotFoundError, ValueError:
         raise UsageError(
             f"{layout.format_file} is missing or damaged: restore it, or point store.uri at an empty folder."
@@ -36,8 +36,8 @@ def migrate(layout: StoreLayout) -> None:
     """Brings the store to the current format. Call it under the write lock."""
     number = stored_format(layout)
     if number is None:
-        write_atomically(layout.format_file, f"{current_format()}\n")
+        write(layout.format_file, f"{current_format()}\n")
         return
     for reached, migration in enumerate(MIGRATIONS[number - 1 :], number + 1):
         migration(layout)
-        write_atomically(layout.format_file, f"{reached}\n")
+        write(layout.format_file, f"{reached}\n")

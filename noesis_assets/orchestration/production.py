@@ -1,0 +1,21 @@
+"""The Dagster instance of deploy/dagster.yaml."""
+
+import json
+import os
+from typing import Any
+
+import dagster as dg
+
+
+class ProductionInstance(dg.DagsterInstance):
+    """Dagster takes no `env:` in these groups, so DAGSTER_RUN_RETRIES__MAX_RETRIES and its like stand in."""
+
+    def get_settings(self, settings_key: str) -> Any:
+        stated = super().get_settings(settings_key)
+        if settings_key not in ("run_retries", "run_monitoring"):
+            return stated
+        prefix = f"DAGSTER_{settings_key.upper()}__"
+        given = {
+            name.removeprefix(prefix): value for name, value in os.environ.items() if name.startswith(prefix)
+        }
+        return {**stated, **{name.lower(): json.loads(value.lower()) for name, value in given.items()}}

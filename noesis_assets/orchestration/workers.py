@@ -1,0 +1,112 @@
+"""Running a job's steps on Celery workers, and giving a dead worker's step to another."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import dagster as dg
+from billiard.exceptions import WorkerLostError
+from celery import Task, states
+from dagster_celery.core_execution_loop import core_celery_execution_loop
+from dagster_celery.executor import CeleryExecutor, _submit_task
+from dagster_celery.make_app import make_app
+from dagster_celery.tasks import create_task
+
+from noesis_assets.config.home import Home
+from noesis_assets.domain.errors import NoesisError
+from noesis_assets.orchestration import jobs
+from noesis_assets.orchestration.fan_out import terms_of
+from noesis_assets.orchestration.partitions import PARTITION_TAG
+from noesis_assets.resources.store.locks import Locks, locks_of, working_on
+from noesis_assets.stages.workspace import Workspace
+
+_MOST_ATTEMPTS = 3
+_CONFIG = {
+    "worker_disable_prefetch": True,  # a step that a busy worker holds back is lost to an idle one
+    "broker_connection_retry_on_startup": True,
+}
+
+
+def celery_executor(home: Home) -> dg.ExecutorDefinition:
+    """The broker's URL stays out of the run's configuration, which Dagster's UI shows."""
+
+    @dg.executor(name="noesis_celery", requirements=dg.multiple_process_executor_requirements())
+    def create(context: dg.InitExecutorContext) -> Any:
+        return _Executor(home)
+
+    return create
+
+
+def run_worker(workspace: Workspace, slots: int, name: str) -> None:
+    """Until it is told to end."""
+    import noesis_assets.definitions  # noqa: F401  # once, before the pool forks
+
+    locks = _task_locks(workspace.home)
+
+    class Marked(Task):  # type: ignore[misc]
+        def __call__(self, *arguments: Any, **named: Any) -> Any:
+            with locks.marking(self.request.id):
+                self.update_state(state=states.STARTED)
+                events = self.run(*arguments, **named)
+                self.update_state(
+                    state=states.SUCCESS, meta=events
+                )  # so no look falls between mark and result
+                return events
+
+    app = make_app(_Executor(workspace.home).app_args())
+    create_task(app, base=Marked)
+    app.worker_main(
+        ["worker", f"--concurrency={slots}", f"--hostname={name}", "--without-gossip", "--without-mingle"]
+    )
+
+
+def _task_locks(home: Home) -> Locks:
+    return locks_of(Workspace(home).layout.ledger)  # which all tenants share
+
+
+class _Executor(CeleryExecutor):  # type: ignore[misc]
+    def __init__(self, home: Home) -> None:
+        broker = home.settings().workers.broker
+        super().__init__(dg.RetryMode.ENABLED, broker, broker, config_source=_CONFIG)
+        self._home = home
+
+    def execute(self, context: Any, plan: Any) -> Iterator[dg.DagsterEvent]:
+        tenant, _, source = context.dagster_run.tags[PARTITION_TAG].partition("/")
+        workspace, locks = Workspace(self._home, tenant), _task_locks(self._home)
+        context.instance.add_run_tags(
+            context.run_id, {jobs.ON_WORKERS: terms_of(workspace, workspace.source(source))}
+        )
+        with working_on(workspace.layout, source):  # while its steps wait in the queue, the run is not dead
+            yield from core_celery_execution_loop(
+                context, plan, lambda *step: _Step(partial(_submit_task, *step), locks)
+            )
+
+
+class _Step:
+    """A task's result. Celery would wait for ever for a worker that was killed, so each holds a mark."""
+
+    def __init__(self, submit: Callable[[], Any], locks: Locks) -> None:
+        self._submit = submit
+        self._locks = locks
+        self._attempts = 1
+        self._task = submit()
+
+    def ready(self) -> bool:
+        if not self._is_lost():
+            return bool(self._task.ready())
+        if self._attempts == _MOST_ATTEMPTS:
+            raise NoesisError(f"{_MOST_ATTEMPTS} workers have died at the same step.")
+        self._task, self._attempts = self._submit(), self._attempts + 1
+        return False
+
+    def get(self) -> Any:
+        return self._task.get()
+
+    def revoke(self) -> None:
+        self._task.revoke()
+
+    def _is_lost(self) -> bool:
+        task = self._task
+        if task.state == states.STARTED:
+            return not self._locks.is_marked(task.id) and task.state == states.STARTED
+        return bool(task.state == states.FAILURE and isinstance(task.result, WorkerLostError))
