@@ -19,6 +19,7 @@ from noesis_assets.domain.spending import Caps
 from noesis_assets.upkeep.tidy import collect_garbage
 from tests.support.access import denied
 from tests.support.files import paragraph
+from tests.support.large import treat_as_large
 from tests.support.models import CountingEmbedder, CountingLlm
 from tests.support.world import World
 
@@ -235,7 +236,9 @@ def pytest_generate_tests(metafunc):
     metafunc.parametrize("shard", range(shards))
 
 
-def test_random_histories(shard, wanted):
+def test_random_histories(shard, wanted, monkeypatch):
+    if shard % 2:
+        treat_as_large(monkeypatch)
     History.finished = 0
     limits = settings(
         max_examples=wanted,

@@ -13,7 +13,6 @@ from noesis_assets.checks.integrity import CHECKS, DEEP_CHECK
 from tests.support.cluster import Cluster
 from tests.support.files import prose, word
 from tests.support.servers import end
-from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.slow
 
@@ -50,7 +49,7 @@ def test_the_sensor_starts_a_run_that_two_workers_share(cluster, server, monkeyp
     for number in range(12):
         cluster.put(f"{number % 3}/{number}.md", prose(number, 5))
         cluster.put(
-            f"code/f{number}.py", f"def f{number}(x):\n    return f{number + 1}(x) + f0(x * {number})\n"
+            f"code/f{number}.py", f"def f{number}(x):\n    y = g{number}(x)\n    return y * y\n\ndef g{number}(x):\n    y = x + {number}\n    return f{number}(y)\n"
         )
     for number in range(4):
         cluster.put(f"{number}.docx", word(f"Title {number}", prose(f"word {number}", 1)))
@@ -60,7 +59,7 @@ def test_the_sensor_starts_a_run_that_two_workers_share(cluster, server, monkeyp
     assert (instance.run_retries_max_retries, instance.run_monitoring_enabled) == (7, True)
     cluster.add_workers(2)
     cluster.start(cluster.home, "dagster", "dev", "-m", "noesis_assets.definitions", "--port", "0")
-    eventually(lambda: any(run.is_finished for run in instance.get_runs()), 400)
+    cluster.wait_until(lambda: any(run.is_finished for run in instance.get_runs()), 400)
     (run,) = instance.get_runs()
     assert run.is_success, (cluster.home / "log").read_text()[-3000:]
     shares = [
@@ -90,18 +89,18 @@ def test_a_worker_killed_in_mid_batch_loses_and_duplicates_nothing(cluster, serv
     cluster.environment["NOESIS_SUMMARIES__ENABLED"] = "false"
     for number in range(18):
         cluster.put(f"{number}.md", prose(number, 5))
-    both_are_in, killed = threading.Barrier(3), threading.Event()
+    held, killed = [], threading.Event()
 
     def respond(inputs):
         if len(server.texts) >= 10 and not killed.is_set():
-            both_are_in.wait(120)
+            held.append(inputs)
             killed.wait(120)
 
     server.respond = respond
     instance = cluster.instance()
     cluster.add_workers(2)
     run = cluster.launch(instance)
-    both_are_in.wait(200)
+    cluster.wait_until(lambda: len(held) == 2)
     end(cluster.workers[0])
     killed.set()
     assert run.wait(300) == 0, (cluster.home / "log").read_text()[-3000:]

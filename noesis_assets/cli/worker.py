@@ -3,8 +3,6 @@
 import os
 from typing import TYPE_CHECKING
 
-import click
-
 from noesis_assets.cli.terminal import Terminal
 from noesis_assets.cli.wiring import command
 from noesis_assets.domain.errors import UsageError
@@ -15,10 +13,7 @@ if TYPE_CHECKING:
 
 
 @command()
-@click.option(
-    "--slots", type=click.IntRange(1), default=1, metavar="N", help="Steps at a time; 1 by default."
-)
-def worker(workspace: Workspace, terminal: Terminal, slots: int) -> None:
+def worker(workspace: Workspace, terminal: Terminal) -> None:
     """Work on the steps of Dagster's runs, from the queue at workers.broker, until stopped."""
     require_extra("celery")
     if not workspace.settings.workers.broker:
@@ -26,4 +21,4 @@ def worker(workspace: Workspace, terminal: Terminal, slots: int) -> None:
     from noesis_assets.orchestration.workers import run_worker
 
     os.environ["NOESIS_HOME"] = str(workspace.home.root)  # each step loads the definitions
-    run_worker(workspace, slots, f"noesis-{os.getpid()}@%h")
+    run_worker(workspace, f"noesis-{os.getpid()}@%h")

@@ -2,13 +2,24 @@
 
 import json
 import os
+from collections.abc import Mapping
 from typing import Any
 
 import dagster as dg
+from dagster._core.instance.ref import InstanceRef
 
 
 class ProductionInstance(dg.DagsterInstance):
     """Dagster takes no `env:` in these groups, so DAGSTER_RUN_RETRIES__MAX_RETRIES and its like stand in."""
+
+    @classmethod
+    def config_schema(cls) -> dict[str, Any]:
+        """It adds no keys to dagster.yaml."""
+        return {}
+
+    @staticmethod
+    def config_defaults(base_dir: str) -> Mapping[str, Any]:
+        return InstanceRef.config_defaults(base_dir)
 
     def get_settings(self, settings_key: str) -> Any:
         stated = super().get_settings(settings_key)

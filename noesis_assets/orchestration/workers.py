@@ -1,14 +1,14 @@
 """Running a job's steps on Celery workers, and giving a dead worker's step to another."""
 
+import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
 import dagster as dg
-from billiard.exceptions import WorkerLostError
 from celery import Task, states
 from dagster_celery.core_execution_loop import core_celery_execution_loop
-from dagster_celery.executor import CeleryExecutor, _submit_task
+from dagster_celery.executor import CeleryExecutor, RetryMode, _submit_task
 from dagster_celery.make_app import make_app
 from dagster_celery.tasks import create_task
 
@@ -23,6 +23,7 @@ from noesis_assets.stages.workspace import Workspace
 _MOST_ATTEMPTS = 3
 _CONFIG = {
     "worker_disable_prefetch": True,  # a step that a busy worker holds back is lost to an idle one
+    "worker_redirect_stdouts": False,
     "broker_connection_retry_on_startup": True,
 }
 
@@ -37,10 +38,8 @@ def celery_executor(home: Home) -> dg.ExecutorDefinition:
     return create
 
 
-def run_worker(workspace: Workspace, slots: int, name: str) -> None:
-    """Until it is told to end."""
-    import noesis_assets.definitions  # noqa: F401  # once, before the pool forks
-
+def run_worker(workspace: Workspace, name: str) -> None:
+    """One step at a time until it is told to end, in a thread, since LanceDB does not bear a fork."""
     locks = _task_locks(workspace.home)
 
     class Marked(Task):  # type: ignore[misc]
@@ -56,7 +55,14 @@ def run_worker(workspace: Workspace, slots: int, name: str) -> None:
     app = make_app(_Executor(workspace.home).app_args())
     create_task(app, base=Marked)
     app.worker_main(
-        ["worker", f"--concurrency={slots}", f"--hostname={name}", "--without-gossip", "--without-mingle"]
+        [
+            "worker",
+            "--pool=threads",
+            "--concurrency=1",
+            f"--hostname={name}",
+            "--without-gossip",
+            "--without-mingle",
+        ]
     )
 
 
@@ -67,7 +73,7 @@ def _task_locks(home: Home) -> Locks:
 class _Executor(CeleryExecutor):  # type: ignore[misc]
     def __init__(self, home: Home) -> None:
         broker = home.settings().workers.broker
-        super().__init__(dg.RetryMode.ENABLED, broker, broker, config_source=_CONFIG)
+        super().__init__(RetryMode.ENABLED, broker, broker, config_source=_CONFIG)
         self._home = home
 
     def execute(self, context: Any, plan: Any) -> Iterator[dg.DagsterEvent]:
@@ -76,6 +82,9 @@ class _Executor(CeleryExecutor):  # type: ignore[misc]
         context.instance.add_run_tags(
             context.run_id, {jobs.ON_WORKERS: terms_of(workspace, workspace.source(source))}
         )
+        warnings.filterwarnings(
+            "ignore", "(?s).*must have a unique name"
+        )  # each step declares the task again
         with working_on(workspace.layout, source):  # while its steps wait in the queue, the run is not dead
             yield from core_celery_execution_loop(
                 context, plan, lambda *step: _Step(partial(_submit_task, *step), locks)
@@ -106,7 +115,10 @@ class _Step:
         self._task.revoke()
 
     def _is_lost(self) -> bool:
+        """The state is read again, since the task may have ended meanwhile."""
         task = self._task
-        if task.state == states.STARTED:
-            return not self._locks.is_marked(task.id) and task.state == states.STARTED
-        return bool(task.state == states.FAILURE and isinstance(task.result, WorkerLostError))
+        return bool(
+            task.state == states.STARTED
+            and not self._locks.is_marked(task.id)
+            and task.state == states.STARTED
+        )

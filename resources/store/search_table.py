@@ -1,6 +1,7 @@
 """The tables that are searched, each with a keyword index and the model that its vectors came from."""
 
 from collections.abc import Iterable, Sequence
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from noesis_assets.resources.store.table import LARGE, Row, Table
 Vector = NDArray[np.float32]
 VectorBatch = tuple[Sequence[str], Sequence[Vector]]  # row ids and their vectors
 
+_PLACE = ("start_line", "end_line", "page", "fingerprint")
 _VECTORS = "vectors_trained_on_"
 _INCOMING, _RETIRED = "incoming", "retired"
 # ICU finds the words in Chinese and Japanese. "IT" and "will" are words too, and so is a SHA-512.
@@ -176,6 +178,19 @@ class ChunkTable(SearchTable):
     wants_vector = equals("mode", Mode.RAG)
     keyword_column = "terms"
     slot = "chunk_id"
+
+    def replace(self, where: str, rows: list[Row], vectors: Sequence[Vector] | None = None) -> None:
+        """In a huge document, the passages that only moved stay in the indexes, and get their lines last."""
+        if vectors is not None or len(rows) < LARGE:
+            return super().replace(where, rows, vectors)
+        content = [name for name in rows[0] if name not in _PLACE]
+        with self._lock():
+            stored = zip(*(column.to_pylist() for column in self.arrow(content, where).columns), strict=True)
+            same, old = itemgetter(*content), set(stored)
+            moved = [row for row in rows if same(row) in old]
+            changing = self.values(self.key, where) - {row[self.key] for row in moved}
+            super().replace(one_of(self.key, changing), [row for row in rows if same(row) not in old])
+            return self.upsert([{name: row[name] for name in (self.key, *_PLACE)} for row in moved])
 
     def _merge_and_drop(self, data: pa.Table, gone: pa.Table) -> None:
         """No commit may show old passages beside new ones, and a merge that also deletes scans the table.

@@ -21,7 +21,7 @@ PARTITION = "default/docs"
 class Cluster:
     def __init__(self, servers, folder, **settings):
         self.servers, self.bucket, self.workers = servers, servers.bucket(), []
-        self._folder, self._stack = folder, ExitStack()
+        self._folder, self._stack, self._processes = folder, ExitStack(), []
         self.settings = {"sources": {"docs": {"location": f"s3://{self.bucket}/docs"}}} | settings
         database = servers.database()
         self.environment = servers.aws | {
@@ -58,12 +58,19 @@ class Cluster:
                 stderr=subprocess.STDOUT,
             )
         self._stack.callback(end, process)
+        self._processes.append(process)
         return process
 
     def add_workers(self, count, **environment):
         homes = [self._new_home(f"worker{len(self.workers) + number}") for number in range(count)]
         self.workers += [self.start(home, "noesis_assets", "worker", **environment) for home in homes]
-        eventually(lambda: all("[queues]" in (home / "log").read_text() for home in homes))
+        for home in homes:
+            self.wait_until(lambda home=home: "[queues]" in (home / "log").read_text())
+
+    def wait_until(self, is_so, seconds=120):
+        """Fails at once, with the logs, when a process has failed."""
+        eventually(lambda: is_so() or any((each.poll() or 0) > 0 for each in self._processes), seconds)
+        assert is_so(), [log.read_text()[-3000:] for log in self._folder.glob("*/log")]
 
     def launch(self, instance):
         """Returns the process of a run."""
