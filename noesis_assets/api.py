@@ -1,4 +1,4 @@
-"""The Python entry point. The command line, HTTP and MCP only format what it returns."""
+"""The Python entry point. It is thin, as are the command line, HTTP and MCP, which call the same code."""
 
 import os
 from collections.abc import Iterator, Sequence

@@ -36,6 +36,7 @@ def put(world, servers):
     return put
 
 
+@pytest.mark.slow
 def test_a_store_in_a_bucket_is_all_that_matters(stored):
     stored.write("a.md", prose("a"))
     stored.write("secret.md", "MARKwalrus")
@@ -127,6 +128,7 @@ def test_an_emptied_or_missing_bucket_removes_nothing(world, put):
     assert world.found("walrus") == ["a.md"]
 
 
+@pytest.mark.slow
 def test_a_listing_that_fails_halfway_deletes_nothing(world, put, servers, monkeypatch):
     for number in range(1010):
         put(f"docs/{number:04}.txt", "note")

@@ -49,7 +49,9 @@ def test_the_sensor_starts_a_run_that_two_workers_share(cluster, server, monkeyp
     for number in range(12):
         cluster.put(f"{number % 3}/{number}.md", prose(number, 5))
         cluster.put(
-            f"code/f{number}.py", f"def f{number}(x):\n    y = g{number}(x)\n    return y * y\n\ndef g{number}(x):\n    y = x + {number}\n    return f{number}(y)\n"
+            f"code/f{number}.py",
+            f"def f{number}(x):\n    y = g{number}(x)\n    return y * y\n\n"
+            f"def g{number}(x):\n    y = x + {number}\n    return f{number}(y)\n",
         )
     for number in range(4):
         cluster.put(f"{number}.docx", word(f"Title {number}", prose(f"word {number}", 1)))

@@ -26,9 +26,7 @@ class Span:
 
 def located(workspace: Workspace, hits: list[Hit]) -> list[Span]:
     ids = {hit.doc_id for hit in hits if hit.kind == "chunk"}
-    rows = (
-        workspace.store.documents.get(ids, ["doc_id", "text", "title", "sections", "problem"]) if ids else ()
-    )
+    rows = workspace.store.documents.get(ids, ["doc_id", "text", "title", "sections", "problem"])
     documents = {row["doc_id"]: Extract.from_row(row) for row in rows}
     spans = []
     for hit in hits:

@@ -137,8 +137,8 @@ class StoreSettings(Group):
 class WorkerSettings(Group):
     broker: str | None = Field(default=None, pattern=r"^rediss?://", repr=False)
     files_per_batch: PositiveInt = 50
-    texts_per_batch: PositiveInt = 10_000
-    summaries_per_batch: PositiveInt = 500
+    texts_per_batch: PositiveInt = 4000
+    summaries_per_batch: PositiveInt = 200
 
 
 class WebSettings(Group):

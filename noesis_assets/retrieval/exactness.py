@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from noesis_assets.chunking.terms import CJK_RUN, folded, name_term, own_name, path_names
 from noesis_assets.resources.store.sql import quote
 from noesis_assets.resources.store.table import Row
+from noesis_assets.retrieval.hits import heading_of
 
 MENTION, EXACT_MENTION, SYMBOL, DEFINITION, FILE, FILE_START = range(1, 7)
 _RARE = 5  # passages
@@ -35,7 +36,7 @@ class Literal:
         return f"contains(lower({column}), {quote(self._longest_word)})"
 
     def points(self, row: Row, lowered: str) -> int:
-        heading = folded(row.get("heading") or row.get("name") or "")
+        heading = folded(heading_of(row))
         if f"/{folded(row['path']).lower()}".endswith(f"/{self.path}"):
             return FILE_START if self.is_meant and (row["start_line"] or 1) == 1 else FILE
         if heading.endswith(self.text) and heading.removesuffix(self.text)[-1:] in ("", ":", "."):

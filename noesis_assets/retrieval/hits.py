@@ -1,7 +1,7 @@
 """What a search returns. Imports nothing heavy."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from noesis_assets.domain.paths import is_url
 from noesis_assets.reading.formats import CONVERTED, PAGE_NAMES, Format, format_of
@@ -47,3 +47,8 @@ def place_of(path: str, start_line: int | None, end_line: int | None, page: int 
     if start_line is None or kind in CONVERTED:
         return path
     return f"{path}:{start_line}" + (f"-{end_line}" if end_line not in (None, start_line) else "")
+
+
+def heading_of(row: dict[str, Any]) -> str:
+    """A passage's heading, or the name of a summary's symbol."""
+    return row.get("heading") or row.get("name") or ""

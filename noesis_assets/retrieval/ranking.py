@@ -8,6 +8,7 @@ from math import log, sqrt
 import numpy as np
 
 from noesis_assets.retrieval.candidates import Candidates, Scores
+from noesis_assets.retrieval.hits import heading_of
 from noesis_assets.retrieval.query import Query
 
 _TOP_DOCUMENTS = 5  # that give feedback
@@ -77,7 +78,7 @@ def _keywords(found: Candidates) -> Scores:
 
 def _words(found: Candidates, query: Query, document: np.ndarray, weights: Weights) -> tuple[Scores, Scores]:
     """A document's other candidates count too, since a question's words are often spread over them."""
-    headings = [(row.get("heading") or row.get("name") or "").lower() for row in found.rows]
+    headings = [heading_of(row).lower() for row in found.rows]
     in_text, in_heading = (
         np.array([[stem in text for stem in query.stems] for text in part], dtype=np.float64)
         for part in (found.texts, headings)

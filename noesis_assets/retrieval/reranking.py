@@ -4,6 +4,7 @@ from noesis_assets.domain.errors import ModelError
 from noesis_assets.domain.spending import Spend, most_tokens
 from noesis_assets.resources import provider
 from noesis_assets.resources.store.table import Row
+from noesis_assets.retrieval.hits import heading_of
 from noesis_assets.retrieval.query import Query
 from noesis_assets.stages.workspace import Workspace
 
@@ -12,7 +13,7 @@ def reranked(workspace: Workspace, query: Query, rows: list[Row]) -> list[Row]:
     """Exact matches stay first. Raises ModelError."""
     settings = workspace.settings.rerank
     model, (judged, rest) = str(settings.model), (rows[: settings.candidates], rows[settings.candidates :])
-    texts = ["\n".join(filter(None, [row.get("heading") or row.get("name"), row["text"]])) for row in judged]
+    texts = ["\n".join(filter(None, [heading_of(row), row["text"]])) for row in judged]
     facts, tokens = provider.facts_of(model), sum(most_tokens(query.text + text) for text in texts)
     usd = (facts.get("input_cost_per_query") or 0) + (facts.get("input_cost_per_token") or 0) * tokens
     most = Spend(0, tokens, usd)

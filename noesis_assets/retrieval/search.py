@@ -15,7 +15,7 @@ from noesis_assets.resources.store.version import Version
 from noesis_assets.retrieval import ranking
 from noesis_assets.retrieval.candidates import Gathering
 from noesis_assets.retrieval.filters import Filters
-from noesis_assets.retrieval.hits import MOST_HITS, Hit, Kind, Method, Results
+from noesis_assets.retrieval.hits import MOST_HITS, Hit, Kind, Method, Results, heading_of
 from noesis_assets.retrieval.query import Query
 from noesis_assets.retrieval.reranking import reranked
 from noesis_assets.retrieval.variety import set_repeats_aside
@@ -86,7 +86,7 @@ def _as_hits(store: Store, rows: list[Row], kind: Kind) -> list[Hit]:
             **{name: row[name] for name in _HIT_FIELDS if name in row},
             tags=tags.get(row["doc_id"], ()),
             commit=commit,
-            heading=row.get("heading", row.get("name")) or "",
+            heading=heading_of(row),
             level=row.get("kind"),
             exact=row["exactness"] > 0,
         )

@@ -95,7 +95,7 @@ def _mirror(folder: Place, view: Path) -> None:
 
     if isinstance(folder, BucketPath):
         for found in folder.objects():
-            if not found.key.endswith("/"):
+            if {"", ".."}.isdisjoint(found.key.split("/")):  # none of ours has such a part
                 write(view / found.key.removeprefix(folder.prefix), found.read_bytes())
     elif folder.exists():
         shutil.copytree(folder, view, copy_function=place, ignore=shutil.ignore_patterns(".tmp*", "locks"))
