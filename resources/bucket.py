@@ -52,11 +52,16 @@ class BucketPath:
     def parent(self) -> BucketPath:
         return BucketPath(self.bucket, self.key.rpartition("/")[0])
 
-    def read_bytes(self, etag: str | None = None) -> bytes:
+    def read_bytes(self) -> bytes:
+        return b"".join(self.blocks())
+
+    def blocks(self, etag: str | None = None) -> Iterator[bytes]:
         """With an `etag`, it fails if the object has changed."""
         with self._calling() as client:
             condition = {"IfMatch": etag} if etag else {}
-            return bytes(client.get_object(Bucket=self.bucket, Key=self.key, **condition)["Body"].read())
+            yield from client.get_object(Bucket=self.bucket, Key=self.key, **condition)["Body"].iter_chunks(
+                2**20
+            )
 
     def write_bytes(self, data: bytes) -> None:
         with self._calling() as client:

@@ -88,7 +88,7 @@ class Look:
         return self._request(drift.description or "its settings or the store changed", asked | facts)
 
     def _has_settled(self, listing: Listing) -> bool:
-        if self._source.remote or self._source.settings.web:
+        if not self._source.is_local:
             return True
         time.sleep(SETTLE_SECONDS)
         return self._list().fingerprint == listing.fingerprint

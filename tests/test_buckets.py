@@ -118,11 +118,34 @@ def test_a_bucket_is_synced_by_listing_and_etag(world, put):
     assert not world.failed_checks()
 
 
+def test_a_source_and_the_store_can_share_a_bucket(world, put):
+    put("docs/a.md", "walrus")
+    for store, source in (("", "/docs"), ("/store", "")):
+        world.configure(store={"uri": f"s3://{world.bucket}{store}"})
+        world.configure_source(location=f"s3://{world.bucket}{source}", exclude=["/default/"])
+        world.sync()
+        assert [path.removeprefix("docs/") for path in world.ids()] == ["a.md"]
+    world.configure_source(location=f"s3://{world.bucket}/store")
+    with pytest.raises(UsageError, match="holds the store"):
+        world.sync()
+
+
+def test_workers_share_a_stage_but_keep_a_sync_out(stored):
+    first, second = stored.workspace().store, stored.workspace().store
+    with (
+        first.stage_shared("docs", "embeddings"),
+        second.stage_shared("docs", "embeddings"),
+        pytest.raises(TimeoutError),
+        second.stage_lock("docs", "embeddings", wait=False),
+    ):
+        pass
+
+
 def test_an_emptied_or_missing_bucket_removes_nothing(world, put):
     put("docs/a.md", "walrus")
     world.sync()
     put("docs/a.md", None)
-    assert "suddenly empty" in world.sync().problems[0].reason
+    assert "is missing" in world.sync().problems[0].reason
     world.configure_source(location="s3://no-such-bucket")
     assert "nosuchbucket" in world.sync(allow_removals=True).problems[0].reason
     assert world.found("walrus") == ["a.md"]

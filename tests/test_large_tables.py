@@ -10,6 +10,7 @@ from noesis_assets.live.update import Update
 from noesis_assets.orchestration import jobs, narrowing
 from noesis_assets.orchestration.instance import open_instance
 from noesis_assets.orchestration.runs import materialize_source
+from noesis_assets.resources.store.search_table import ChunkTable
 from noesis_assets.resources.store.table import Table
 from noesis_assets.sensors import look
 from noesis_assets.stages import extraction
@@ -124,3 +125,17 @@ def test_a_run_is_whole_while_anything_else_is_behind(large):
     large.write("a.md", "edited")
     assert not follow(large, "a.md")
     assert large.content() == large.clean_build()
+
+
+def test_a_huge_document_that_is_cut_and_restored_around_a_kill_is_whole(large, monkeypatch):
+    large.sync()
+    large.write("a.md", prose("a.md", 2))
+
+    def die(table, rows):
+        raise StoreError("killed")
+
+    with monkeypatch.context() as patch, pytest.raises(StoreError):
+        patch.setattr(ChunkTable, "upsert", die)
+        large.sync()
+    large.write("a.md", prose("a.md"))
+    large.assert_exact()

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import lancedb
 import pytest
 
-from noesis_assets.resources.store import table as table_module
+from noesis_assets.resources.store import tended
 from noesis_assets.resources.store.version import Version
 from noesis_assets.upkeep import tidy
 from noesis_assets.upkeep.forget import allow_again, forget
@@ -52,7 +52,7 @@ def test_many_edits_stay_compact_and_gc_brings_the_size_back(
 
 
 def test_clean_up_spares_a_version_that_was_current_a_moment_ago(world, monkeypatch):
-    monkeypatch.setattr(table_module, "GRACE", timedelta(seconds=2))
+    monkeypatch.setattr(tended, "GRACE", timedelta(seconds=2))
     world.write("a.md", "walrus")
     world.sync()
     time.sleep(1.2)

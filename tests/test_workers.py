@@ -11,6 +11,7 @@ import pytest
 from noesis_assets import Noesis
 from noesis_assets.checks.integrity import CHECKS, DEEP_CHECK
 from tests.support.cluster import Cluster
+from tests.support.daemon import Daemon
 from tests.support.files import prose, word
 from tests.support.servers import end
 
@@ -85,6 +86,7 @@ def test_the_sensor_starts_a_run_that_two_workers_share(cluster, server, monkeyp
     assert sum(each["embedded_texts"].value for each in told if "embedded_texts" in each) == len(server.texts)
     assert sum(each["llm_calls"].value for each in told if "llm_calls" in each) == len(server.prompts)
     assert_exact(cluster)
+    assert Daemon(cluster, instance).tick() == []  # although the run was made in other homes
 
 
 def test_a_worker_killed_in_mid_batch_loses_and_duplicates_nothing(cluster, server):
@@ -126,3 +128,18 @@ def test_the_day_s_budget_holds_across_workers(cluster, server):
     assert cluster.launch(instance).wait(300) != 0
     assert 0 < 10 * len(server.texts) <= 1000
     assert "noesis/out_of_budget" in instance.get_runs()[0].tags
+
+
+def test_a_worker_follows_its_settings_and_refuses_a_run_with_others(cluster):
+    cluster.environment["NOESIS_SUMMARIES__ENABLED"] = "false"
+    cluster.put("a.md", "walrus")
+    instance = cluster.instance()
+    cluster.add_workers(1)
+    with open(cluster.home / "noesis.toml", "a") as settings:
+        settings.write("[chunking]\nmax_chars = 300\n")
+    assert cluster.launch(instance).wait(300) != 0
+    assert "Give every machine the same" in (cluster.home / "log").read_text()
+    cluster.configure(chunking={"max_chars": 300})
+    assert cluster.launch(instance).wait(300) == 0
+    made = instance.get_latest_materialization_event(dg.AssetKey("chunks")).asset_materialization
+    assert made.tags["dagster/code_version"].endswith("-300")

@@ -228,8 +228,10 @@ class Settings(BaseSettings):
             raise UsageError(
                 f"The profile {DEFAULT_PROFILE} is the table [embedding]: give this one another name."
             )
-        if self.workers.broker and not self.store.uri:
-            raise UsageError("workers.broker needs a store.uri that every worker can reach.")
+        if self.workers.broker and not (self.store.uri and self.store.locks):
+            raise UsageError(
+                "workers.broker needs a store.uri and a store.locks that every worker can reach."
+            )
         for tenant in (DEFAULT_TENANT, *self.tenants):
             if (profile := self.profile_of(tenant)) not in (DEFAULT_PROFILE, *self.profiles):
                 raise UsageError(

@@ -1,12 +1,13 @@
 """The objects under a prefix, as a tree. An object's signature is its size and ETag."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from noesis_assets.config.source import Source, SyncOptions
 from noesis_assets.discovery.ignores import IGNORE_FILES, Ignores
 from noesis_assets.discovery.tree import FileStat, Listing, why_unreadable
 from noesis_assets.discovery.walk import Kind, Walk, by_folder
+from noesis_assets.domain.errors import UsageError
 from noesis_assets.resources.bucket import CONNECTIONS, BucketPath
 
 _FOLDER = FileStat(0, "")
@@ -18,14 +19,19 @@ class BucketTree:
     def __init__(self, source: Source) -> None:
         self._source = source
         self._root = BucketPath.parse(source.settings.location)
+        if str(self._root) in source.own_paths:
+            raise UsageError(
+                f"{self._root} holds the store: give the source or store.uri a prefix of its own."
+            )
         self._present: set[str] = set()
 
     def list(self, options: SyncOptions) -> Listing:
         """A listing that fails at any point says nothing about any object."""
-        own = tuple(f"{path}/" for path in self._source.own_paths)
-        files = {}
+        own = tuple(f"{path}/" for path in self._source.own_paths if path.startswith(f"{self._root}/"))
+        files, is_empty = {}, True
         try:
             for found in self._root.objects():
+                is_empty = False
                 if not (found.key.endswith("/") or str(found).startswith(own)):
                     size, modified, etag = found.stat()
                     stat = FileStat(size, f"{size}:{etag}", int(modified) * 10**9)
@@ -36,16 +42,25 @@ class BucketTree:
         odd = {path for path in files if not {"", ".", ".."}.isdisjoint(path.split("/"))}
         folders = by_folder(((path, stat) for path, stat in files.items() if path not in odd), _FOLDER)
         listing = _BucketWalk(self._source, self, folders).run()
+        listing.root_missing = is_empty and bool(self._root.key)
         odd.update(files.keys() & folders.keys())
         listing.unusable |= dict.fromkeys(odd, "its key cannot be a file's path: rename it")
         return listing
 
     def hash(self, path: str, stat: FileStat, known: Mapping[str, str]) -> tuple[str, FileStat]:
-        return known.get(stat.signature) or hashlib.sha256(self.read(path, stat, "")).hexdigest(), stat
+        if known.get(stat.signature):
+            return known[stat.signature], stat
+        found = hashlib.sha256()
+        for block in self._blocks(path, stat):
+            found.update(block)
+        return found.hexdigest(), stat
 
     def read(self, path: str, stat: FileStat, content_hash: str) -> bytes:
+        return b"".join(self._blocks(path, stat))
+
+    def _blocks(self, path: str, stat: FileStat) -> Iterator[bytes]:
         try:
-            return (self._root / path).read_bytes(etag=stat.signature.partition(":")[2])
+            yield from (self._root / path).blocks(etag=stat.signature.partition(":")[2])
         except FileNotFoundError:
             raise OSError(0, "it is being changed") from None
 

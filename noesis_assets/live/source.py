@@ -3,8 +3,8 @@
 import os
 import time
 import traceback
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 
 from noesis_assets.config.source import Source
 from noesis_assets.domain.errors import NoesisError
@@ -65,7 +65,14 @@ class LiveSource:
                 self._has_failed = True
                 traceback.print_exc()
 
-        return Lane(guarded, partial(working_on, self.workspace.layout, self.source.name))
+        return Lane(guarded, self._marked)
+
+    @contextmanager
+    def _marked(self) -> Iterator[None]:
+        with ExitStack() as stack:
+            with suppress(NoesisError):  # the lock server is away, which the work reports
+                stack.enter_context(working_on(self.workspace.layout, self.source.name))
+            yield
 
     def _publish_text(self, paths: list[str]) -> None:
         now = time.monotonic()

@@ -19,7 +19,7 @@ from noesis_assets.stages.workspace import Workspace
 def after_rounds(stage: str, upstream: dict[str, Any]) -> Any:
     """For use in a graph. What it returns is there once every share is done."""
     for each in ROUNDS[stage]:
-        done = _plan(each, list(upstream))(**upstream).map(_compute(each)).collect()
+        done = _plan(each, list(upstream))(**upstream).map(_compute(stage, each)).collect()
         upstream = {"earlier": done}
     return done
 
@@ -37,14 +37,14 @@ def _plan(round_: Round, after: list[str]) -> dg.OpDefinition:
     return plan
 
 
-def _compute(round_: Round) -> dg.OpDefinition:
+def _compute(stage: str, round_: Round) -> dg.OpDefinition:
     @dg.op(name=round_.name, ins={"planned": dg.In(dg.Nothing)}, out=dg.Out(dg.Nothing))
     def compute(context: dg.OpExecutionContext, noesis: dg.ResourceParam[Bridge]) -> dg.Output[None]:
         share = Share(*map(int, (context.get_mapping_key() or "").split("_of_")))
 
         def work(workspace: Workspace, source: Source) -> StageResult:
             require_same_settings(context, workspace, source)
-            return round_.run(workspace, source, share)
+            return round_.run(workspace, stage, source, share)
 
         result = noesis.call(context.partition_key, work)
         return dg.Output(None, metadata={**result.counts, "cost_usd": result.cost_usd})

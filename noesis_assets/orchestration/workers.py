@@ -7,6 +7,7 @@ from typing import Any
 
 import dagster as dg
 from celery import Task, states
+from dagster._core.definitions.reconstruct import ReconstructableJob
 from dagster_celery.core_execution_loop import core_celery_execution_loop
 from dagster_celery.executor import CeleryExecutor, RetryMode, _submit_task
 from dagster_celery.make_app import make_app
@@ -23,6 +24,7 @@ from noesis_assets.stages.workspace import Workspace
 _MOST_ATTEMPTS = 3
 _CONFIG = {
     "worker_disable_prefetch": True,  # a step that a busy worker holds back is lost to an idle one
+    "result_expires": None,  # a step may take days; its result is deleted when it has been read
     "worker_redirect_stdouts": False,
     "broker_connection_retry_on_startup": True,
 }
@@ -44,8 +46,15 @@ def run_worker(workspace: Workspace, name: str) -> None:
 
     class Marked(Task):  # type: ignore[misc]
         def __call__(self, *arguments: Any, **named: Any) -> Any:
+            if self.AsyncResult(self.request.id).state == states.REVOKED:
+                return []
             with locks.marking(self.request.id):
                 self.update_state(state=states.STARTED)
+                for cached in (
+                    ReconstructableJob.get_definition,
+                    ReconstructableJob.get_repository_definition,
+                ):
+                    cached.cache_clear()  # the assets' code versions follow the settings
                 events = self.run(*arguments, **named)
                 self.update_state(
                     state=states.SUCCESS, meta=events
@@ -105,14 +114,19 @@ class _Step:
             return bool(self._task.ready())
         if self._attempts == _MOST_ATTEMPTS:
             raise NoesisError(f"{_MOST_ATTEMPTS} workers have died at the same step.")
+        self._task.forget()
         self._task, self._attempts = self._submit(), self._attempts + 1
         return False
 
     def get(self) -> Any:
-        return self._task.get()
+        try:
+            return self._task.get()
+        finally:
+            self._task.forget()
 
     def revoke(self) -> None:
-        self._task.revoke()
+        """Only a worker would record that, and there may be none."""
+        self._task.backend.mark_as_revoked(self._task.id)
 
     def _is_lost(self) -> bool:
         """The state is read again, since the task may have ended meanwhile."""

@@ -2,6 +2,7 @@
 
 from fastapi import Request
 from fastapi.exceptions import RequestValidationError
+from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
@@ -10,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from noesis_assets.domain.errors import Conflict, Expired, NoesisError, NotFound, UsageError
 from noesis_assets.server.backend import Backend
 
-REFUSED = (HTTPException, RequestValidationError, NoesisError)
+REFUSED = (HTTPException, RequestValidationError, NoesisError, OSError)
 
 # The key travels in a header that no other origin can set, and no cookie is used, so no form can be forged.
 _HEADERS = {
@@ -51,13 +52,22 @@ class Guard:
 
         app = self._app
         if scope["type"] == "http" and scope["path"].startswith("/api/"):
-            scheme, _, key = Headers(scope=scope).get("Authorization", "").partition(" ")
-            if record := scheme.lower() == "bearer" and self._backend.find_key(key.strip()):
-                scope["state"] = {"key": record}
-            else:
-                advice = "Send `Authorization: Bearer KEY`, with a key from `noesis key create`."
-                app = JSONResponse({"detail": advice}, 401, {"WWW-Authenticate": "Bearer"})
+            app = await self._turned_away(scope) or app
         await app(scope, receive_within_limit, send_with_headers)
+
+    async def _turned_away(self, scope: Scope) -> JSONResponse | None:
+        scheme, _, key = Headers(scope=scope).get("Authorization", "").partition(" ")
+        try:  # in a thread, since the keys may be in a bucket
+            record = scheme.lower() == "bearer" and await run_in_threadpool(
+                self._backend.find_key, key.strip()
+            )
+        except OSError as error:
+            return await refusal(Request(scope), error)
+        if record:
+            scope["state"] = {"key": record}
+            return None
+        advice = "Send `Authorization: Bearer KEY`, with a key from `noesis key create`."
+        return JSONResponse({"detail": advice}, 401, {"WWW-Authenticate": "Bearer"})
 
 
 async def refusal(request: Request, error: Exception) -> JSONResponse:
@@ -70,6 +80,8 @@ async def refusal(request: Request, error: Exception) -> JSONResponse:
         field = ".".join(map(str, first["loc"][1:]))
         is_whole = not field or first["type"] == "json_invalid"
         status, detail = 400, _NOT_JSON if is_whole else f"{field[:100]}: {first['msg']}."
+    elif isinstance(error, OSError):  # its message has a path on the server
+        detail = "The store cannot be reached for now."
     else:
         status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), status)
     return JSONResponse({"detail": detail.encode(errors="replace").decode()}, status, headers)

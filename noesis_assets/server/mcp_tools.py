@@ -53,7 +53,7 @@ def build_server(noesis: Noesis) -> MCPServer:
         def call(*arguments: P.args, **named: P.kwargs) -> str:
             try:
                 return _bounded(function(*arguments, **named))
-            except NoesisError as error:
+            except (NoesisError, OSError) as error:
                 raise ToolError(str(error)[:1000]) from None
 
         server.tool(annotations=_READ_ONLY, structured_output=False)(call)

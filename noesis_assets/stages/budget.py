@@ -18,6 +18,7 @@ from noesis_assets.domain.spending import Caps, Spend
 from noesis_assets.resources.store.ledger import Ledger
 
 _DRAWN_AHEAD = 8  # requests; a write to the ledger for each would hold up the next
+_AHEAD_UNTIL = 0.8  # of a cap; nearer to it, idle credit would have other processes refused
 _RUN_CAPS = {"llm_calls": "--max-llm-calls", "tokens": "--max-tokens", "usd": "--max-cost"}
 
 
@@ -91,8 +92,9 @@ class Budget:
         credit = self._credit[day]
         if self._ledger and Caps(*astuple(credit)).broken_by(Spend(), most):
             ahead = Spend(*(_DRAWN_AHEAD * part for part in astuple(most)))
-            for wanted in (ahead, most) if self._in_flight else (most,):
-                if not (cap := self._ledger.charge(day, wanted + -credit, self._day_caps)):
+            early = Caps(*(_AHEAD_UNTIL * cap for cap in self._day_caps))
+            for wanted, caps in [(ahead, early)] * bool(self._in_flight) + [(most, self._day_caps)]:
+                if not (cap := self._ledger.charge(day, wanted + -credit, caps)):
                     credit = wanted
                     break
             else:

@@ -109,7 +109,7 @@ def _hold_if_source_is_away(survey: Survey, changes: Changes) -> None:
     source, has_vanished = survey.source, survey.tree.has_vanished
     vanished = {known for known in changes.leaving if has_vanished(known.path)}
     if survey.listing.root_missing and survey.rows:
-        sign = f"{source.root} is missing"
+        sign = f"{source.location} is missing"
     elif source.settings.git and changes.leaving and not survey.listing.commit:
         sign, vanished = f"{source.location} suddenly has no commits", set(changes.leaving)
     elif vanished and not survey.listing.files and sum(map(has_vanished, survey.rows)) == survey.indexed():

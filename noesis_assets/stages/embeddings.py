@@ -6,13 +6,15 @@ from dataclasses import replace
 import pyarrow as pa
 
 from noesis_assets.config.source import Source, SyncOptions
+from noesis_assets.domain.batching import batches
 from noesis_assets.domain.errors import WrongModel
 from noesis_assets.domain.results import Problem, StageResult
 from noesis_assets.domain.states import State, states_before
 from noesis_assets.resources.store.caches import vector_key
+from noesis_assets.resources.store.readable import KEYS_PER_QUERY
 from noesis_assets.resources.store.search_table import ModelRecord, SearchTable, Vector, VectorBatch
 from noesis_assets.resources.store.sql import one_of, rows_of
-from noesis_assets.resources.store.table import KEYS_PER_QUERY, Row
+from noesis_assets.resources.store.table import Row
 from noesis_assets.stages.chunks import ChunkPlan
 from noesis_assets.stages.journal import Journal
 from noesis_assets.stages.model_calls import ModelCalls
@@ -152,4 +154,6 @@ def _activate(workspace: Workspace, source: Source, only: Collection[str] | None
         done -= store.chunks.values("doc_id", f"{rows_of(source.name, only)} AND {store.chunks.lacks_vector}")
         if only is None:
             store.documents.keep_indexed()
-        store.documents.update_keys([d for d in plan.documents if d in done], state=State.ACTIVE.value)
+        ordered = (doc_id for doc_id in plan.documents if doc_id in done)
+        for part in batches(ordered, 100_000, lambda doc_id: plan.documents[doc_id]["chars"], 50e6):
+            store.documents.update_keys(part, state=State.ACTIVE.value)

@@ -27,6 +27,7 @@ _LFS_MARK = b"version https://git-lfs.github.com/spec/v1\n"
 _LFS_POINTER = Extract(problem="a Git LFS pointer: run `git lfs pull` and index that work tree as a folder")
 # Less is done sooner than the workers start. Reading takes about as long for a file as for 2,000 more bytes.
 _CODE_FOR_WORKERS, _TEXT_FOR_WORKERS, _BYTES_A_FILE = 2e6, 20e6, 2000
+_BYTES_AT_ONCE = 200_000_000
 
 
 class File(NamedTuple):
@@ -118,7 +119,7 @@ class Extractor:
 
     def _plain_texts(self, files: list[File]) -> Iterator[tuple[File, Extract | NotNow]]:
         if len(files) == 1 or self._tree.readers > 1 or sum(map(_work_of, files)) < _TEXT_FOR_WORKERS:
-            yield from each(lambda file: self._read([file]), files, self._tree.readers)
+            yield from each(lambda file: self._read([file]), files, self._readers(files))
             return
         # Loaded in this thread, since another would wait for the interpreter after each system call.
         parts = ([(file, self._load(file)) for file in part] for part in batches(files, 1000, _work_of, 1e6))
@@ -127,6 +128,11 @@ class Extractor:
                 for file, job in part:
                     yield file, self._screened(file, next(replies)) if isinstance(job, Job) else job
         self._workspace.parser.close()
+
+    def _readers(self, files: list[File]) -> int:
+        """Few enough that the texts which they hold at once stay small."""
+        largest = max((file.size for file in files), default=0)
+        return max(1, min(self._tree.readers, _BYTES_AT_ONCE // (largest + 1)))
 
     def _in_worker(self, part: list[tuple[File, Job | Extract | NotNow]]) -> Iterator[Extract]:
         jobs = [job for _, job in part if isinstance(job, Job)]

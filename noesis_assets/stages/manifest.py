@@ -66,7 +66,7 @@ def reconcile_manifest(
 
 
 def basis_of(workspace: Workspace, source: Source, listing: Listing) -> str:
-    return digest(source.root, source.settings, listing.build_signature, workspace.layout.epoch())
+    return digest(source.location, source.settings, listing.build_signature, workspace.layout.epoch())
 
 
 def _row(survey: Survey, path: str, doc_id: str) -> Row:

@@ -72,7 +72,7 @@ def run_stage(
     if not source.is_folder:
         options = replace(options, paths=())
     noting = nullcontext(shared) if shared else Journal(store, source.name)
-    with store.stage_lock(source.name, _lock_of(stage)), noting as journal:
+    with store.stage_lock(source.name, lock_of(stage)), noting as journal:
         for table in store.per_source:
             if options.rehash and table.name in STAGES[stage].tables:
                 for column in unique_columns(store, table):
@@ -90,7 +90,7 @@ def unique_columns(store: Store, table: Table) -> list[str]:
     return [table.key, "path"] if table is store.manifest else [table.key]
 
 
-def _lock_of(stage: str) -> str:
+def lock_of(stage: str) -> str:
     """Stages that write the same rows, or read in several steps what the other writes, share one."""
     return {"symbols": "documents", "file_summaries": "symbol_summaries"}.get(stage, stage)
 
@@ -99,6 +99,6 @@ def _lock_of(stage: str) -> str:
 def source_at_rest(store: Store, source: str) -> Iterator[None]:
     """Waits for the running stages of a source, and keeps others from starting."""
     with ExitStack() as locks:
-        for name in dict.fromkeys(map(_lock_of, STAGES)):
+        for name in dict.fromkeys(map(lock_of, STAGES)):
             locks.enter_context(store.stage_lock(source, name))
         yield

@@ -23,8 +23,9 @@ from noesis_assets.stages.embeddings import model_being_replaced, paged, rows_to
 from noesis_assets.stages.extraction import Extractor, File
 from noesis_assets.stages.journal import Journal
 from noesis_assets.stages.llm_calls import LlmCalls
-from noesis_assets.stages.llm_choice import writer_to_use
+from noesis_assets.stages.llm_choice import note_endpoint, writer_to_use
 from noesis_assets.stages.model_calls import ModelCalls
+from noesis_assets.stages.pipeline import lock_of
 from noesis_assets.stages.summary_causes import entry_for
 from noesis_assets.stages.summary_plan import SummaryPlan
 from noesis_assets.stages.workspace import Workspace
@@ -52,10 +53,11 @@ class Round(NamedTuple):
         count = min(math.ceil(self.batches(workspace, source)), _MOST_SHARES)
         return [Share(number, count) for number in range(count)] if count > 1 else []
 
-    def run(self, workspace: Workspace, source: Source, share: Share) -> StageResult:
-        """The lock keeps a worker that was taken for dead from paying beside the one that replaces it."""
+    def run(self, workspace: Workspace, stage: str, source: Source, share: Share) -> StageResult:
+        """The locks keep out a sync, `forget`, and a worker that was taken for dead but is still at it."""
         store = workspace.store
         with (
+            store.stage_shared(source.name, lock_of(stage)),
             store.stage_lock(source.name, f"{self.name}.{share.number}"),
             Journal(store, source.name) as journal,
         ):
@@ -132,8 +134,10 @@ def _summarize(
     result = StageResult()
     with suppress(Overtaken):
         found = _Level(level, workspace, source, share)
-        calls = LlmCalls(workspace, found.writer, result)
-        for changes in found.plan.changes([found.due], calls) if found.due else ():
+        if not found.due:
+            return result
+        note_endpoint(workspace, found.writer)
+        for changes in found.plan.changes([found.due], LlmCalls(workspace, found.writer, result)):
             for entry in filter(None, (entry_for(change, {}) for change in changes)):
                 journal.note(entry)
     return result

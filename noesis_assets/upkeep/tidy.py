@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from noesis_assets.resources.store.search_table import SearchTable
 from noesis_assets.resources.store.store import Store
-from noesis_assets.resources.store.table import GRACE, LARGE, Table
+from noesis_assets.resources.store.table import Table
+from noesis_assets.resources.store.tended import GRACE, LARGE
 from noesis_assets.stages.workspace import Workspace
 from noesis_assets.upkeep.expiry import expire
 from noesis_assets.upkeep.schedule import sweep_is_due

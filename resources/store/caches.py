@@ -7,9 +7,10 @@ import numpy as np
 
 from noesis_assets.domain.batching import batches
 from noesis_assets.domain.hashing import digest
+from noesis_assets.resources.store.readable import KEYS_PER_QUERY
 from noesis_assets.resources.store.search_table import Vector
 from noesis_assets.resources.store.sql import older_than, one_of
-from noesis_assets.resources.store.table import KEYS_PER_QUERY, Row, Table
+from noesis_assets.resources.store.table import Row, Table
 
 
 class Cache(Table):

@@ -17,7 +17,7 @@ class Locks(Protocol):
         """A thread can take it again while it holds it. Unless it is to `wait`, it raises TimeoutError."""
 
     def marking(self, name: str) -> AbstractContextManager[None]:
-        """Any number can set a mark at once, and another thread may end it."""
+        """Shares the lock with other marks, and keeps holders out. Another thread may end it."""
 
     def is_marked(self, name: str) -> bool: ...
 
@@ -31,11 +31,11 @@ def locks_of(layout: StoreLayout) -> Locks:
 
 
 def working_on(layout: StoreLayout, source: str) -> AbstractContextManager[None]:
-    return locks_of(layout).marking(source)
+    return locks_of(layout).marking(f"{source}.busy")
 
 
 def is_worked_on(layout: StoreLayout, source: str) -> bool:
-    return locks_of(layout).is_marked(source)
+    return locks_of(layout).is_marked(f"{source}.busy")
 
 
 class FileLocks:
@@ -52,13 +52,13 @@ class FileLocks:
     @contextmanager
     def marking(self, name: str) -> Iterator[None]:
         self._folder.mkdir(parents=True, exist_ok=True)
-        with open(self._folder / f"{name}.busy", "a+") as file:
+        with open(self._folder / name, "a+") as file:
             fcntl.flock(file, fcntl.LOCK_SH)
             yield
 
     def is_marked(self, name: str) -> bool:
         try:
-            with open(self._folder / f"{name}.busy", "r+") as file:
+            with open(self._folder / name, "r+") as file:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except (BlockingIOError, FileNotFoundError) as error:
             return isinstance(error, BlockingIOError)

@@ -4,8 +4,9 @@ from noesis_assets.domain.callers import REQUEST_IDS
 from noesis_assets.domain.hashing import digest
 from noesis_assets.resources.store import schemas
 from noesis_assets.resources.store.layout import StoreLayout
+from noesis_assets.resources.store.readable import Database
 from noesis_assets.resources.store.shelf import Shelf
-from noesis_assets.resources.store.table import Database, Row, Table
+from noesis_assets.resources.store.table import Row, Table
 
 PLACEMENT = ("mode", *REQUEST_IDS)  # the columns that pass to the page's document
 

@@ -45,15 +45,15 @@ class PostgresLocks:
     @contextmanager
     def marking(self, name: str) -> Iterator[None]:
         with self._connection() as connection:
-            self._call(connection, "pg_advisory_lock_shared", f"{name}.busy")
+            self._call(connection, "pg_advisory_lock_shared", name)
             try:
                 yield
             finally:
-                self._release(connection, "pg_advisory_unlock_shared", f"{name}.busy")
+                self._release(connection, "pg_advisory_unlock_shared", name)
 
     def is_marked(self, name: str) -> bool:
         with self._connection() as connection:
-            return not self._call(connection, "pg_try_advisory_xact_lock", f"{name}.busy")
+            return not self._call(connection, "pg_try_advisory_xact_lock", name)
 
     def _release(self, connection: Any, function: str, name: str) -> None:
         with suppress(StoreError):  # it went with the connection

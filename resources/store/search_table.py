@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from noesis_assets.config.settings import recordable
 from noesis_assets.domain.states import Mode
 from noesis_assets.resources.store.sql import equals, one_of
-from noesis_assets.resources.store.table import LARGE, Row, Table
+from noesis_assets.resources.store.table import Row, Table
+from noesis_assets.resources.store.tended import LARGE
 
 Vector = NDArray[np.float32]
 VectorBatch = tuple[Sequence[str], Sequence[Vector]]  # row ids and their vectors
@@ -187,9 +188,11 @@ class ChunkTable(SearchTable):
         with self._lock():
             stored = zip(*(column.to_pylist() for column in self.arrow(content, where).columns), strict=True)
             same, old = itemgetter(*content), set(stored)
-            moved = [row for row in rows if same(row) in old]
-            changing = self.values(self.key, where) - {row[self.key] for row in moved}
-            super().replace(one_of(self.key, changing), [row for row in rows if same(row) not in old])
+            # The first commit has at least one row, so that its fingerprint shows the work as unfinished.
+            moved = [row for row in rows[1:] if same(row) in old]
+            staying = {row[self.key] for row in moved}
+            changing = one_of(self.key, self.values(self.key, where) - staying)
+            super().replace(changing, [row for row in rows if row[self.key] not in staying])
             return self.upsert([{name: row[name] for name in (self.key, *_PLACE)} for row in moved])
 
     def _merge_and_drop(self, data: pa.Table, gone: pa.Table) -> None:

@@ -11,8 +11,9 @@ from noesis_assets.resources.store.claim import Claim
 from noesis_assets.resources.store.layout import StoreLayout
 from noesis_assets.resources.store.locks import locks_of
 from noesis_assets.resources.store.pages import Pages
+from noesis_assets.resources.store.readable import Database, store_errors
 from noesis_assets.resources.store.search_table import ChunkTable, SearchTable, SummaryTable
-from noesis_assets.resources.store.table import Database, Table, store_errors
+from noesis_assets.resources.store.table import Table
 
 
 class Store:
@@ -120,6 +121,10 @@ class Store:
             self._own_revisions.clear()
         self._own_revisions.append(before)
         self._latest = after
+
+    def stage_shared(self, source: str, stage: str) -> AbstractContextManager[None]:
+        """The same lock as `stage_lock`, for any number of workers at once."""
+        return self._locks.marking(f"{source}.{stage}")
 
     def stage_lock(self, source: str, stage: str, wait: bool = True) -> AbstractContextManager[object]:
         """Lets one process at a time work on a stage of a source. Take it before the write lock.

@@ -36,6 +36,11 @@ class Cluster:
     def close(self):
         self._stack.close()
 
+    def configure(self, **settings):
+        self.settings |= settings
+        for file in self._folder.glob("*/noesis.toml"):
+            file.write_text(tomlkit.dumps(self.settings))
+
     def put(self, path, content):
         self.servers.s3.put_object(Bucket=self.bucket, Key=f"docs/{path}", Body=content)
 
