@@ -2,6 +2,7 @@
 
 import shutil
 import threading
+from contextlib import closing
 from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -13,6 +14,7 @@ from noesis_assets.resources.store.locks import is_worked_on, working_on
 from noesis_assets.resources.store.places import files_below
 from noesis_assets.syncing.sync import dry_run
 from noesis_assets.upkeep.forget import forget
+from tests.support.api import Api
 from tests.support.files import prose, word
 
 
@@ -58,6 +60,19 @@ def test_a_store_in_a_bucket_is_all_that_matters(stored):
     assert not [file for file in files_below(reader.layout.root) if b"MARKwalrus" in file.read_bytes()]
     stored.delete("secret.md")
     stored.assert_exact()
+
+
+@pytest.mark.slow
+def test_reviewed_pages_and_keys_live_in_the_bucket_and_an_outage_is_a_503(
+    stored, site, servers, monkeypatch
+):
+    url = site.put("/a", "<h1>Ice</h1><p>The walrus sleeps.</p>")
+    with closing(Api(stored)) as api:
+        assert api.approve(url)["completed"] == [url]
+        assert api.found("walrus") == [url]
+        assert not (stored.home / ".noesis/store").exists()
+        monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "wrong")
+        assert "store" in api.get("search", 503, q="walrus")["detail"]
 
 
 def test_postgres_locks_hold_between_stores_and_a_lost_one_stops_the_writer(stored, servers):
