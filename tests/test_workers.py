@@ -51,8 +51,8 @@ def test_the_sensor_starts_a_run_that_two_workers_share(cluster, server, monkeyp
         cluster.put(f"{number % 3}/{number}.md", prose(number, 5))
         cluster.put(
             f"code/f{number}.py",
-            f"def f{number}(x):\n    y = g{number}(x)\n    return y * y\n\n"
-            f"def g{number}(x):\n    y = x + {number}\n    return f{number}(y)\n",
+            f"def f{number}(x):\n    y = g{number}(x)\n    return y * y + abs(x - 1)\n\n"
+            f"def g{number}(x):\n    y = x + {number}\n    return f{number}(y) - abs(x)\n",
         )
     for number in range(4):
         cluster.put(f"{number}.docx", word(f"Title {number}", prose(f"word {number}", 1)))
