@@ -20,8 +20,8 @@ from pathlib import Path
 
 from mcp import Client, StdioServerParameters
 
-from benchmarks.growth import BUILD, Figures
-from benchmarks.measure import noesis, run_python
+from benchmarks.growth import Figures, first_build
+from benchmarks.measure import noesis
 from benchmarks.running import NOESIS, UP, address_of, running, wait_until_idle
 from noesis_assets import Noesis
 from noesis_assets.config.settings import Limits, ReadingSettings
@@ -128,8 +128,7 @@ async def mcp(home: Path, file: Path) -> list[tuple[str, float]]:
 
 def measure(name: str, home: Path, small: Path) -> Figures:
     file = write_input(name, home / "docs", small)
-    build = run_python("-c", BUILD, folder=home)
-    yield from (("First build", build.seconds), ("The same, peak MB", build.peak_mb))
+    yield from first_build(home)
     with Noesis(home) as index:
         symbol = min(index._workspace.store.symbols.values("name", "kind = 'function'"), default=None)
     yield from commands(home, file, symbol)

@@ -1,13 +1,14 @@
 """The objects under a prefix, as a tree. An object's signature is its size and ETag."""
 
-import hashlib
 from collections.abc import Iterator, Mapping
 
 from noesis_assets.config.source import Source, SyncOptions
+from noesis_assets.discovery.folder import Changing
 from noesis_assets.discovery.ignores import IGNORE_FILES, Ignores
 from noesis_assets.discovery.tree import FileStat, Listing, why_unreadable
 from noesis_assets.discovery.walk import Kind, Walk, by_folder
 from noesis_assets.domain.errors import UsageError
+from noesis_assets.domain.hashing import sha256_of
 from noesis_assets.resources.bucket import CONNECTIONS, BucketPath
 
 _FOLDER = FileStat(0, "")
@@ -48,12 +49,7 @@ class BucketTree:
         return listing
 
     def hash(self, path: str, stat: FileStat, known: Mapping[str, str]) -> tuple[str, FileStat]:
-        if known.get(stat.signature):
-            return known[stat.signature], stat
-        found = hashlib.sha256()
-        for block in self._blocks(path, stat):
-            found.update(block)
-        return found.hexdigest(), stat
+        return known.get(stat.signature) or sha256_of(self._blocks(path, stat)), stat
 
     def read(self, path: str, stat: FileStat, content_hash: str) -> bytes:
         return b"".join(self._blocks(path, stat))
@@ -62,7 +58,7 @@ class BucketTree:
         try:
             yield from (self._root / path).blocks(etag=stat.signature.partition(":")[2])
         except FileNotFoundError:
-            raise OSError(0, "it is being changed") from None
+            raise Changing from None
 
     def has_vanished(self, path: str) -> bool:
         """A wrong prefix looks just like an unmounted drive."""

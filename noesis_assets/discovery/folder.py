@@ -13,6 +13,7 @@ from noesis_assets.config.source import Source, SyncOptions
 from noesis_assets.discovery.ignores import Ignores, inherited_by
 from noesis_assets.discovery.tree import FileStat, Listing
 from noesis_assets.discovery.walk import Kind, Walk
+from noesis_assets.domain.hashing import sha256_of
 
 COMPILE_COMMANDS = "compile_commands.json"
 
@@ -128,10 +129,7 @@ class _Opened:
             yield block
 
     def sha256(self) -> str:
-        found = hashlib.sha256()
-        for block in self.blocks():
-            found.update(block)
-        return found.hexdigest()
+        return sha256_of(self.blocks())
 
 
 def _outlast_clock_tick(ctime_ns: int) -> None:

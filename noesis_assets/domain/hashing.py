@@ -10,6 +10,13 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(joined.encode(errors="surrogatepass")).hexdigest()[:32]
 
 
+def sha256_of(blocks: Iterable[bytes]) -> str:
+    found = hashlib.sha256()
+    for block in blocks:
+        found.update(block)
+    return found.hexdigest()
+
+
 def digest_set(items: Iterable[str]) -> str:
     """A fingerprint that does not depend on the order of the items."""
     return digest(*sorted(items))

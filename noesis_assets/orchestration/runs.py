@@ -37,7 +37,8 @@ def materialize_source(
             # The watcher gets to a new source before the sensor does, whose first run has the checks.
             is_first = not history.runs
             bridge.narrowed = narrowed(history, workspace, source, earlier["manifest"].part)
-    job = jobs.sync_jobs()[is_first]
+    plain, checked = jobs.sync_jobs()
+    job = checked if is_first else plain
     _execute(workspace, source, bridge, job, CHECKS if is_first else (), config, options.tags)
     return bridge.results
 

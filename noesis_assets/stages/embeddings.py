@@ -64,9 +64,9 @@ def paged(keys: pa.Table) -> Iterator[list[Row]]:
         start += len(page)
 
 
-def rows_to_embed(table: SearchTable, model: str, here: str) -> str:
+def rows_to_embed(table: SearchTable, switching: bool, here: str) -> str:
     """A filter. For a new model, that is every row."""
-    return f"{here} AND {table.wants_vector if model_being_replaced(table, model) else table.lacks_vector}"
+    return f"{here} AND {table.wants_vector if switching else table.lacks_vector}"
 
 
 class _Vectors:
@@ -85,7 +85,7 @@ class _Vectors:
         calls = ModelCalls(self._workspace, table, self.model, result)
         if options.rehash and not switching:
             self._restore_from_cache(here)
-        keys = table.arrow([table.key, "text_hash"], rows_to_embed(table, self.model, here))
+        keys = table.arrow([table.key, "text_hash"], rows_to_embed(table, switching, here))
         if len(keys) > KEYS_PER_QUERY:
             table.keep_indexed()  # without an index, setting vectors reads all that there are
         with self._workspace.progress("Embedding", len(keys)) as advance:

@@ -123,10 +123,9 @@ class Extractor:
             return
         # Loaded in this thread, since another would wait for the interpreter after each system call.
         parts = ([(file, self._load(file)) for file in part] for part in batches(files, 1000, _work_of, 1e6))
-        for finished in in_flight(self._in_worker, parts, PARSERS):
-            for part, replies in finished:
-                for file, job in part:
-                    yield file, self._screened(file, next(replies)) if isinstance(job, Job) else job
+        for part, replies in each(self._in_worker, parts, PARSERS):
+            for file, job in part:
+                yield file, self._screened(file, next(replies)) if isinstance(job, Job) else job
         self._workspace.parser.close()
 
     def _readers(self, files: list[File]) -> int:

@@ -82,17 +82,19 @@ def _convert(workspace: Workspace, source: Source, share: Share, journal: Journa
 
 def _embedding_batches(name: str, workspace: Workspace, source: Source) -> float:
     table = getattr(workspace.store, name)
-    due = int(table.count(rows_to_embed(table, workspace.model_to_write(), rows_of(source.name))))
+    switching = model_being_replaced(table, workspace.model_to_write()) is not None
+    due = int(table.count(rows_to_embed(table, switching, rows_of(source.name))))
     return due / workspace.settings.workers.texts_per_batch
 
 
 def _embed(name: str, workspace: Workspace, source: Source, share: Share, journal: Journal) -> StageResult:
     table, model, result = getattr(workspace.store, name), workspace.model_to_write(), StageResult()
-    keys = table.arrow([table.key, "text_hash"], rows_to_embed(table, model, rows_of(source.name)))
+    switching = model_being_replaced(table, model) is not None
+    keys = table.arrow([table.key, "text_hash"], rows_to_embed(table, switching, rows_of(source.name)))
     calls = ModelCalls(workspace, table, model, result)
     for page in paged(keys.filter(list(map(share.holds, keys["text_hash"].to_pylist())))):
         calls.vectors_for(page, lambda done: None)
-        calls.account_to(journal, model_being_replaced(table, model) is not None)
+        calls.account_to(journal, switching)
     return result
 
 

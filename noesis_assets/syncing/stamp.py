@@ -33,7 +33,7 @@ class Stamp:
         """Whether the store is known to hold no source but those in the settings."""
         with suppress(OSError, ValueError, KeyError):
             stored = json.loads(self._file.read_bytes())
-            if self._revision and stored["revision"] == self._revision:
+            if stored["revision"] == self._revision:
                 self._sources = stored["sources"]
                 self.accounts_for_store = set(stored["held"]) <= workspace.sources.keys()
 

@@ -186,12 +186,12 @@ class ChunkTable(SearchTable):
             return super().replace(where, rows, vectors)
         content = [name for name in rows[0] if name not in _PLACE]
         with self._lock():
-            stored = zip(*(column.to_pylist() for column in self.arrow(content, where).columns), strict=True)
-            same, old = itemgetter(*content), set(stored)
+            stored = self.arrow(content, where).to_pydict()
+            same, old = itemgetter(*content), set(zip(*stored.values(), strict=True))
             # The first commit has at least one row, so that its fingerprint shows the work as unfinished.
             moved = [row for row in rows[1:] if same(row) in old]
             staying = {row[self.key] for row in moved}
-            changing = one_of(self.key, self.values(self.key, where) - staying)
+            changing = one_of(self.key, set(stored[self.key]) - staying)
             super().replace(changing, [row for row in rows if row[self.key] not in staying])
             return self.upsert([{name: row[name] for name in (self.key, *_PLACE)} for row in moved])
 

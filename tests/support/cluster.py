@@ -48,7 +48,7 @@ class Cluster:
         """The process must have `environment`."""
         return self._stack.enter_context(dg.DagsterInstance.from_config(str(self.home / ".noesis/dagster")))
 
-    def start(self, home, *command, **environment):
+    def start(self, home, *command):
         own = {
             "NOESIS_HOME": home,
             "DAGSTER_HOME": home / ".noesis/dagster",
@@ -58,7 +58,7 @@ class Cluster:
             process = psutil.Popen(
                 [sys.executable, "-m", *command],
                 cwd=home,
-                env=os.environ | self.environment | own | environment,
+                env=os.environ | self.environment | own,
                 stdout=log,
                 stderr=subprocess.STDOUT,
             )
@@ -66,9 +66,9 @@ class Cluster:
         self._processes.append(process)
         return process
 
-    def add_workers(self, count, **environment):
+    def add_workers(self, count):
         homes = [self._new_home(f"worker{len(self.workers) + number}") for number in range(count)]
-        self.workers += [self.start(home, "noesis_assets", "worker", **environment) for home in homes]
+        self.workers += [self.start(home, "noesis_assets", "worker") for home in homes]
         for home in homes:
             self.wait_until(lambda home=home: "[queues]" in (home / "log").read_text())
 
