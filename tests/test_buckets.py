@@ -12,6 +12,7 @@ from noesis_assets.domain.errors import StoreError, UsageError
 from noesis_assets.resources.store.keys import Keys
 from noesis_assets.resources.store.locks import is_worked_on, working_on
 from noesis_assets.resources.store.places import files_below
+from noesis_assets.resources.store.table import Table
 from noesis_assets.syncing.sync import dry_run
 from noesis_assets.upkeep.forget import forget
 from tests.support.api import Api
@@ -51,11 +52,11 @@ def test_a_store_in_a_bucket_is_all_that_matters(stored):
     assert Keys(stored.workspace().layout.keys).find(key).tenant == "default"
     assert stored.workspace().layout.tenants() == ["default"]
     reader = stored.workspace()
-    before = reader.store.chunks.remembered(lambda table: table.count())
+    before = reader.store.chunks.remembered(Table.count)
     stored.write("a.md", prose("a", 4) + "\n\npenguin")
     assert dry_run(stored.workspace()).counts["modified"] == stored.sync().counts["modified"] == 1
     assert stored.found("penguin", tags=["kept"]) == ["a.md"]
-    assert reader.store.chunks.count() > before
+    assert reader.store.chunks.remembered(Table.count) == reader.store.chunks.count() > before
     forget(stored.workspace(), "secret.md")
     assert not [file for file in files_below(reader.layout.root) if b"MARKwalrus" in file.read_bytes()]
     stored.delete("secret.md")
@@ -73,6 +74,7 @@ def test_reviewed_pages_and_keys_live_in_the_bucket_and_an_outage_is_a_503(
         assert not (stored.home / ".noesis/store").exists()
         monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "wrong")
         assert "store" in api.get("search", 503, q="walrus")["detail"]
+        assert api.client.get("/api/v1/search?q=walrus").status_code == 401  # no key is looked up
 
 
 def test_postgres_locks_hold_between_stores_and_a_lost_one_stops_the_writer(stored, servers):

@@ -8,6 +8,7 @@ import pytest
 
 from noesis_assets.config.source import SyncOptions
 from noesis_assets.discovery import folder
+from noesis_assets.resources.converter.pool import Converter
 from noesis_assets.stages.pipeline import run_stage
 from tests.support.access import denied
 from tests.support.files import pdf, prose
@@ -176,3 +177,11 @@ def test_quick_saves_by_rename(world, moves_the_original_away):
     world.assert_exact()
     assert world.ids() == ids
     assert world.documents()["a.md"]["text"] == "walrus version 5"
+
+
+def test_a_converter_that_cannot_be_started_leaves_only_its_file_behind(world, tmp_path):
+    world.converter = Converter([str(tmp_path / "no such program")])
+    world.write("a.md", "walrus")
+    world.write("b.pdf", pdf("penguin"))
+    assert behind(world.sync()).keys() == {"b.pdf"}
+    assert world.found("walrus") == ["a.md"]

@@ -57,13 +57,14 @@ class Guard:
 
     async def _turned_away(self, scope: Scope) -> JSONResponse | None:
         scheme, _, key = Headers(scope=scope).get("Authorization", "").partition(" ")
-        try:  # in a thread, since the keys may be in a bucket
-            record = await run_in_threadpool(self._backend.find_key, key.strip())
-        except OSError as error:
-            return await refusal(Request(scope), error)
-        if record and scheme.lower() == "bearer":
-            scope["state"] = {"key": record}
-            return None
+        if scheme.lower() == "bearer":
+            try:  # in a thread, since the keys may be in a bucket
+                record = await run_in_threadpool(self._backend.find_key, key.strip())
+            except OSError as error:
+                return await refusal(Request(scope), error)
+            if record:
+                scope["state"] = {"key": record}
+                return None
         advice = "Send `Authorization: Bearer KEY`, with a key from `noesis key create`."
         return JSONResponse({"detail": advice}, 401, {"WWW-Authenticate": "Bearer"})
 

@@ -159,6 +159,8 @@ class Extractor:
                 break
         try:
             return job if isinstance(job, NotNow) else self._extract(file, job)
+        except OSError as error:  # no worker could be started
+            return NotNow(why_unreadable(error))
         except Unavailable as error:
             return NotNow(str(error))
 

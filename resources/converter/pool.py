@@ -36,9 +36,11 @@ class Converter:
 
     def convert_all(self, jobs: list[Job]) -> list[Extract] | None:
         """For many quick jobs, in one message. None if the worker did not get through them."""
-        with self._turns, suppress(Unavailable):
+        if not jobs:
+            return []
+        with self._turns, suppress(Unavailable, OSError):
             worker = self._take()
-            if jobs and (replies := worker.ask(jobs)):
+            if replies := worker.ask(jobs):
                 self._idle.append(worker)
                 return list(replies)
             worker.end()
