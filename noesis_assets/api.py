@@ -83,7 +83,12 @@ class Noesis:
 
     def remove_source(self, name: str) -> int:
         """Returns how many documents left the index."""
-        return remove_source(self._workspace, name)
+        removed = remove_source(self._workspace, name)
+        if self._workspace.home.dagster_home.exists():
+            from noesis_assets.orchestration.runs import drop_partition
+
+            drop_partition(self._workspace, name)
+        return removed
 
     def sync(
         self,

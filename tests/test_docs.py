@@ -10,7 +10,8 @@ import pytest
 
 from noesis_assets.checks.integrity import CHECKS, DEEP_CHECK
 from noesis_assets.cli import main
-from noesis_assets.config.settings import SourceSettings, setting_names
+from noesis_assets.config.settings import SourceSettings
+from noesis_assets.config.validation import setting_names
 from noesis_assets.discovery import defaults
 from noesis_assets.server.app import build_app
 

@@ -8,6 +8,7 @@ import pytest
 
 from noesis_assets.domain.errors import ModelError, UsageError
 from noesis_assets.retrieval.search import search
+from noesis_assets.stages.embedder_choice import api_base_of
 from tests.support.commits import watching_commits
 from tests.support.files import paragraph, prose, word
 from tests.support.models import CountingEmbedder, vector_of
@@ -98,14 +99,14 @@ def test_a_lost_endpoint_setting_sends_nothing_elsewhere(served, server):
     served.write("a.md", "walrus")
     served.sync()
     served.configure(embedding={"model": "openai/first"})
-    assert served.workspace().api_base_of("openai/first") == server.url
+    assert api_base_of(served.workspace(), "openai/first") == server.url
     embedding(served, api_base=server.url.replace("//", "//user:hunter2@"))
     served.write("a.md", "penguin")
     assert served.sync().complete
     assert "hunter2" not in repr(served.store.chunks.model())
     served.configure(embedding={"model": "openai/first"})
     with pytest.raises(UsageError, match="api_base"):
-        served.workspace().api_base_of("openai/first")
+        api_base_of(served.workspace(), "openai/first")
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,9 @@ import shutil
 import pytest
 
 from noesis_assets import Filters, Noesis, OwnEmbedder, OwnLlm, UsageError
+from noesis_assets.config.home import Home
+from noesis_assets.orchestration.instance import open_instance
+from noesis_assets.orchestration.partitions import PARTITIONS_NAME
 from tests.support.models import vector_of
 from tests.test_docs import ROOT
 
@@ -49,3 +52,5 @@ def test_own_models_settings_that_change_and_errors(tmp_path):
         with pytest.raises(UsageError, match="no summaries"):
             noesis.summaries()
         assert (noesis.remove_source("docs"), noesis.documents()) == (2, [])
+        with open_instance(Home(tmp_path)) as instance:
+            assert instance.get_dynamic_partitions(PARTITIONS_NAME) == []

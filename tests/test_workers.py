@@ -1,5 +1,6 @@
 """Dagster on PostgreSQL with Celery workers that share nothing but the servers."""
 
+import signal
 import threading
 import time
 from collections import Counter
@@ -8,12 +9,13 @@ from contextlib import closing
 import dagster as dg
 import pytest
 
-from noesis_assets import Noesis
+from noesis_assets import Noesis, NoesisError, UsageError
 from noesis_assets.checks.integrity import CHECKS, DEEP_CHECK
 from tests.support.cluster import Cluster
 from tests.support.daemon import Daemon
 from tests.support.files import prose, word
 from tests.support.servers import end
+from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.slow
 
@@ -143,3 +145,46 @@ def test_a_worker_follows_its_settings_and_refuses_a_run_with_others(cluster):
     assert cluster.launch(instance).wait(300) == 0
     made = instance.get_latest_materialization_event(dg.AssetKey("chunks")).asset_materialization
     assert made.tags["dagster/code_version"].endswith("-300")
+
+
+def queued_run(cluster):
+    """A run whose first step waits, since there is no worker."""
+    import redis
+
+    cluster.environment["NOESIS_SUMMARIES__ENABLED"] = "false"
+    cluster.put("a.md", "walrus")
+    instance, broker = cluster.instance(), redis.from_url(cluster.environment["NOESIS_WORKERS__BROKER"])
+    process = cluster.launch(instance)
+    cluster.wait_until(lambda: broker.keys("dagster*"))
+    return instance, broker, process
+
+
+def test_a_step_that_redis_has_lost_is_sent_again(cluster, server):
+    _, broker, process = queued_run(cluster)
+    broker.flushdb()
+    cluster.add_workers(1)
+    assert process.wait(200) == 0, (cluster.home / "log").read_text()[-3000:]
+    assert server.texts == ["walrus"]
+
+
+def test_a_cancelled_run_leaves_workers_nothing_to_do(cluster):
+    instance, broker, process = queued_run(cluster)
+    process.send_signal(signal.SIGINT)
+    process.wait(60)
+    (run,) = instance.get_runs()
+    assert run.is_finished and not run.is_success
+    cluster.add_workers(1)
+    eventually(lambda: not broker.keys("dagster*") and not broker.keys("unacked"))
+    time.sleep(3)
+    assert not instance.all_logs(run.run_id, dg.DagsterEventType.STEP_START)
+
+
+def test_a_database_that_is_unnamed_or_away_is_the_stated_cause(cluster, monkeypatch):
+    cluster.put("a.md", "walrus")
+    with Noesis(cluster.home) as noesis:
+        monkeypatch.setenv("DAGSTER_POSTGRES_URL", cluster.environment["DAGSTER_POSTGRES_URL"] + "_absent")
+        with pytest.raises(NoesisError, match=r"PostgreSQL server .* cannot be reached"):
+            noesis.sync()
+        monkeypatch.delenv("DAGSTER_POSTGRES_URL")
+        with pytest.raises(UsageError, match="a variable that is not set"):
+            noesis.sync()

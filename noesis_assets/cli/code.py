@@ -52,13 +52,13 @@ def _calls(
     workspace: Workspace, terminal: Terminal, symbol: str, sources: tuple[str, ...], what: str
 ) -> None:
     from noesis_assets.api import Noesis
+    from noesis_assets.retrieval.code import callees_of, callers_of
 
-    noesis = Noesis.on(workspace)
-    symbols = noesis.symbols(symbol, sources)
+    symbols = Noesis.on(workspace).symbols(symbol, sources)
     if len(symbols) > 1:
         places = ", ".join(f"{row['path']}:{row['start_line']}" for row in symbols[:5])
         terminal.notice(f"{len(symbols)} symbols have this name ({places}), and are taken together.")
-    rows = (noesis.callers if what == "callers" else noesis.callees)(symbol, sources)
+    rows = (callers_of if what == "callers" else callees_of)(workspace.store, symbols)
     terminal.json(rows)
     if not rows:
         terminal.notice(f"No {what} of {symbols[0]['name']} are known.")

@@ -66,13 +66,9 @@ def list_(workspace: Workspace, terminal: Terminal) -> None:
 @click.argument("name")
 def remove(workspace: Workspace, terminal: Terminal, name: str) -> None:
     """Remove a source and its documents from the index. Files stay; approved web pages are deleted."""
-    from noesis_assets.stages.sources import remove_source
+    from noesis_assets.api import Noesis
 
-    removed = remove_source(workspace, name)
-    if workspace.home.dagster_home.exists():
-        from noesis_assets.orchestration.runs import drop_partition
-
-        drop_partition(workspace, name)
+    removed = Noesis.on(workspace).remove_source(name)
     terminal.json({"name": name, "removed": removed})
     terminal.line(f"Removed the source {name} and its {counted(removed, 'document')}.")
 

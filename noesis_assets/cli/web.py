@@ -104,6 +104,7 @@ def ingest(
     **ids: str,
 ) -> int:
     """Index previewed pages, exactly as they were previewed, or approve a page's change."""
+    from noesis_assets.stages.embedder_choice import model_to_write
     from noesis_assets.syncing.publishing import publish_now
     from noesis_assets.web.changes import decide
     from noesis_assets.web.choices import Choices, resolve_choices
@@ -117,7 +118,7 @@ def ingest(
     if choices.changes and mode != "rag":
         raise UsageError("A changed page keeps its mode: approve it, then use `noesis doc set --mode`.")
     if mode != "ephemeral":
-        workspace.model_to_write()
+        model_to_write(workspace)
     batches: dict[Any, Any] = {None: which} if direct else choices.previews
     texts: dict[str, str] = {}
     views = []

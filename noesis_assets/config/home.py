@@ -14,8 +14,8 @@ from noesis_assets.config.settings import (
     NAME_PATTERN,
     Settings,
     SourceSettings,
-    parse_settings,
 )
+from noesis_assets.config.validation import parse_settings
 from noesis_assets.domain.atomic import write_atomically
 from noesis_assets.domain.errors import UsageError
 

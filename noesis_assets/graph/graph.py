@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from noesis_assets.domain.hashing import digest
 from noesis_assets.graph.build_files import BuildFacts
+from noesis_assets.graph.calls import callees
 from noesis_assets.graph.entities import Entity, Unit
 from noesis_assets.graph.linking import Linker
 from noesis_assets.graph.modules import Modules
@@ -62,7 +63,7 @@ class Graph:
             from_id = (
                 self._ids.get(scope, "") if scope.kind != FILE and scope.unit is unit else self._file_id(unit)
             )
-            for callee in self._resolver.callees(chain, arguments, scope, unit) if from_id else ():
+            for callee in callees(self._resolver, chain, arguments, scope, unit) if from_id else ():
                 edges.add(Edge(from_id, self._ids[self._merged.get(callee, callee)], CALLS))
         return edges
 

@@ -1,10 +1,10 @@
 """Following a chain to what it names. Where more than one thing could be meant, the answer is nothing."""
 
-from collections.abc import Callable, Hashable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from noesis_assets.graph.entities import Entity, Unit, nearest
+from noesis_assets.graph.memo import Memo
 from noesis_assets.graph.modules import Modules
 from noesis_assets.parsing import chains
 from noesis_assets.parsing.chains import ARROW, CALL, GLOBAL, INDEX, JOINT, MODULE, SUPER, THIS, TYPE
@@ -13,21 +13,16 @@ from noesis_assets.parsing.outline import (
     ALIAS,
     BASE,
     CLASS,
-    CONSTRUCTORS,
     FILE,
     FUNCTION,
     IMPORT,
-    MACRO,
     NAMESPACE,
     VARIABLE,
     WILDCARD,
 )
 
 _IMPLICIT_THIS = (Family.C, Family.JAVA)
-_OVERLOADS = (Family.C, Family.JAVA)
 _ITEM_GETTERS = {"get", "at", "front", "back", "top", "value"}
-_ANY = -2  # arguments, where a macro hides their number
-_DEEPEST = 40  # aliases, bases and wildcards followed for one name
 
 
 class Container(NamedTuple):
@@ -44,14 +39,11 @@ class Resolver:
         self.modules = modules
         self.included_by = lru_cache(maxsize=512)(self._included_by)
         self._includes: dict[Unit, list[Unit]] = {}
-        self._known: dict[Hashable, Found] = {}
-        self._active: set[Hashable] = set()
-        self._for_now: dict[Hashable, Found] = {}
-        self._cuts = 0
+        self.memo = Memo()
 
     def forget(self) -> None:
         """Call this when scopes have gained members."""
-        self._known.clear()
+        self.memo.clear()
 
     def evaluate(self, chain: str, scope: Entity, unit: Unit) -> Found:
         if not chain:
@@ -70,39 +62,12 @@ class Resolver:
             found = nearest(unit.path, ((entity.unit.path, entity) for entity in found))
         return found[0] if len(found) == 1 and isinstance(found[0], Entity) else None
 
-    def callees(self, chain: str, arguments: int, scope: Entity, unit: Unit) -> list[Entity]:
-        """One at most, unless it is a macro: that calls what all its definitions call."""
-        found = [entity for entity in self.evaluate(chain, scope, unit) if isinstance(entity, Entity)]
-        if not found or any(entity.kind != MACRO for entity in found):
-            callee = self._callee([entity for entity in found if entity.kind != MACRO], arguments, unit)
-            return [callee] if callee and self._can_link(unit, callee.unit) else []
-        names = set.intersection(*(set(macro.declared.value.split(JOINT)) for macro in found))
-        return self._once(
-            (chain, scope, unit),
-            lambda: [e for name in sorted(names) for e in self.callees(name, _ANY, scope, unit)],
-        )
-
-    def _can_link(self, caller: Unit, callee: Unit) -> bool:
-        return self.modules.can_link(caller, callee) or callee in self.included_by(caller)
-
-    def _callee(self, found: list[Entity], arguments: int, unit: Unit) -> Entity | None:
-        """Calling a class is calling its constructor, if one fits."""
-        if any(entity.kind == FUNCTION for entity in found):
-            return self.one(_fitting(found, arguments, unit), unit)
-        called = self.one(found, unit)
-        if called and called.kind == FILE:  # a module that exports one function
-            called = self.one(self._member(called, "default", unit), unit)
-        if not called or called.kind != CLASS:
-            return called if called and called.kind == FUNCTION else None
-        constructors = [c for name in (called.name, *CONSTRUCTORS) for c in called.named(name)]
-        return self.one(_fitting(constructors, arguments, unit), unit) or called
-
     def bases(self, entity: Entity) -> list[Entity]:
         def find() -> Found:
             found = (self.base(base) for base in entity.named("") if base.kind == BASE)
             return [base for base in found if base]
 
-        return self._once((BASE, entity), find)
+        return self.memo.once((BASE, entity), find)
 
     def base(self, declared: Entity) -> Entity | None:
         written_in = declared.unit.entities[declared.declared.parent]
@@ -123,25 +88,6 @@ class Resolver:
             seen |= new
             waiting += new
         return seen
-
-    def _once(self, key: Hashable, find: Callable[[], Found]) -> Found:
-        """An answer that met a cycle depends on where that was entered, so it lasts only for this question.
-
-        Without that much, n names that refer to each other would be followed in all n! orders.
-        """
-        if key in self._known:
-            return self._known[key]
-        if key in self._for_now or key in self._active or len(self._active) > _DEEPEST:
-            self._cuts += 1
-            return self._for_now.get(key, [])
-        cuts = self._cuts
-        self._active.add(key)
-        found = find()
-        self._active.remove(key)
-        (self._known if cuts == self._cuts else self._for_now)[key] = found
-        if not self._active:
-            self._for_now.clear()
-        return found
 
     def _first(self, step: str, scope: Entity, unit: Unit) -> Found:
         is_rust = unit.language.family is Family.RUST
@@ -174,7 +120,7 @@ class Resolver:
         return self._module(unit, f"::{name}") if unit.language.family is Family.RUST else []
 
     def _module(self, unit: Unit, name: str) -> Found:
-        found = self._once((unit, name), lambda: [self.modules.find(unit, name)])
+        found = self.memo.once((unit, name), lambda: [self.modules.find(unit, name)])
         if not found or not found[0]:
             return []
         is_package = unit.language.family is Family.GO
@@ -196,7 +142,7 @@ class Resolver:
                 holder = self.one(found, unit)
                 if holder and holder.kind == FUNCTION:  # a property
                     holder = self.one(self._value(holder), unit)
-                found = self._member(holder, step, unit) if holder else []
+                found = self.member(holder, step, unit) if holder else []
         return found
 
     def _lookup(self, name: str, scope: Entity, unit: Unit, strict: bool) -> Found | None:
@@ -210,7 +156,7 @@ class Resolver:
             outer = outer.parent
         return None
 
-    def _member(self, holder: Entity, name: str, unit: Unit) -> Found:
+    def member(self, holder: Entity, name: str, unit: Unit) -> Found:
         family = holder.unit.language.family
         if name == SUPER and family is Family.RUST:
             return self._above(holder)
@@ -231,11 +177,11 @@ class Resolver:
         if own or (WILDCARD not in members and (scope.kind != CLASS or "" not in members)):
             return own
         if scope.kind == CLASS:
-            return self._once((scope, name), lambda: self._inherited(scope, name, unit))
-        opened = self._once((WILDCARD, scope, unit), lambda: self._opened(scope, unit))
+            return self.memo.once((scope, name), lambda: self._inherited(scope, name, unit))
+        opened = self.memo.once((WILDCARD, scope, unit), lambda: self._opened(scope, unit))
         if not opened:
             return []
-        return self._once(
+        return self.memo.once(
             (scope, name, unit, strict),
             lambda: list(
                 dict.fromkeys(e for holder in opened for e in self._named(holder, name, unit, strict))
@@ -290,15 +236,4 @@ class Resolver:
     def _value(self, entity: Entity) -> Found:
         """What a variable holds, an alias stands for, or a function returns."""
         written_in = entity if entity.kind == FUNCTION else entity.unit.entities[entity.declared.parent]
-        return self._once(entity, lambda: self.evaluate(entity.declared.value, written_in, entity.unit))
-
-
-def _fitting(functions: list[Entity], arguments: int, unit: Unit) -> list[Entity]:
-    functions = [function for function in functions if function.kind == FUNCTION]
-    if unit.language.family not in _OVERLOADS or unit.language.name == "C" or arguments == _ANY:
-        return functions
-    return [
-        function
-        for function in functions
-        if any(f.declared.least <= arguments <= f.declared.most for f in (function, *function.declarations))
-    ]
+        return self.memo.once(entity, lambda: self.evaluate(entity.declared.value, written_in, entity.unit))

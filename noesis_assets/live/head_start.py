@@ -20,6 +20,7 @@ from noesis_assets.resources.store.sql import equals, one_of
 from noesis_assets.resources.store.table import Row
 from noesis_assets.stages.chunks import TEXT_CHANGED, chunks_of
 from noesis_assets.stages.documents import document_row
+from noesis_assets.stages.embedder_choice import model_to_write
 from noesis_assets.stages.extraction import Extractor, File
 from noesis_assets.stages.forgotten import Forgotten
 from noesis_assets.stages.journal import PASSAGES, TEXT, Journal
@@ -73,7 +74,7 @@ def _publish(
         or not len(stored)
         or stored["vector"].null_count
         or not recorded
-        or recorded.name != workspace.model_to_write()
+        or recorded.name != model_to_write(workspace)
     ):
         return {}
     file = File(doc_ids[0], path, tree.glance(path), stat.size, stat.signature)

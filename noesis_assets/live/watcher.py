@@ -14,6 +14,7 @@ from noesis_assets.live.follower import Follower
 from noesis_assets.live.places import Places
 from noesis_assets.live.source import LiveSource, Tell
 from noesis_assets.resources.store.layout import StoreLayout
+from noesis_assets.stages.embedder_choice import model_to_write
 from noesis_assets.stages.versions import code_versions
 from noesis_assets.stages.workspace import Workspace, workspaces_of
 from noesis_assets.syncing.vetting import vet_models
@@ -88,7 +89,7 @@ def _warm_up(workspace: Workspace, first: Workspace) -> None:
     sources = list(workspace.sources.values())
     vet_models(workspace, sources)
     if any(source.settings.mode is Mode.RAG for source in sources):
-        workspace.warm_up(workspace.model_to_write())
+        workspace.warm_up(model_to_write(workspace))
 
 
 def _is_replaced(layout: StoreLayout, epoch: str) -> bool:

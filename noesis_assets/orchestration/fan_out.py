@@ -1,6 +1,7 @@
 """The steps that spread a stage's shares over workers. Nothing passes between them but a share's number."""
 
 from collections.abc import Iterator
+from importlib.metadata import version
 from typing import Any
 
 import dagster as dg
@@ -69,6 +70,7 @@ def terms_of(workspace: Workspace, source: Source) -> str:
     """All that must be the same on every machine of a run."""
     settings = workspace.settings
     return digest(
+        version("noesis"),
         code_versions(settings),
         settings.store.uri,
         bool(settings.store.locks),

@@ -1,7 +1,7 @@
-"""Running a job's steps on Celery workers, and giving a dead worker's step to another."""
+"""Running a job's steps on Celery workers."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -14,14 +14,13 @@ from dagster_celery.make_app import make_app
 from dagster_celery.tasks import create_task
 
 from noesis_assets.config.home import Home
-from noesis_assets.domain.errors import NoesisError
 from noesis_assets.orchestration import jobs
 from noesis_assets.orchestration.fan_out import terms_of
 from noesis_assets.orchestration.partitions import PARTITION_TAG
+from noesis_assets.orchestration.step import Step
 from noesis_assets.resources.store.locks import Locks, locks_of, working_on
 from noesis_assets.stages.workspace import Workspace
 
-_MOST_ATTEMPTS = 3
 _CONFIG = {
     "worker_disable_prefetch": True,  # a step that a busy worker holds back is lost to an idle one
     "result_expires": None,  # a step may take days; its result is deleted when it has been read
@@ -96,43 +95,5 @@ class _Executor(CeleryExecutor):  # type: ignore[misc]
         )  # each step declares the task again
         with working_on(workspace.layout, source):  # while its steps wait in the queue, the run is not dead
             yield from core_celery_execution_loop(
-                context, plan, lambda *step: _Step(partial(_submit_task, *step), locks)
+                context, plan, lambda *step: Step(partial(_submit_task, *step), locks)
             )
-
-
-class _Step:
-    """A task's result. Celery would wait for ever for a worker that was killed, so each holds a mark."""
-
-    def __init__(self, submit: Callable[[], Any], locks: Locks) -> None:
-        self._submit = submit
-        self._locks = locks
-        self._attempts = 1
-        self._task = submit()
-
-    def ready(self) -> bool:
-        if not self._is_lost():
-            return bool(self._task.ready())
-        if self._attempts == _MOST_ATTEMPTS:
-            raise NoesisError(f"{_MOST_ATTEMPTS} workers have died at the same step.")
-        self._task.forget()
-        self._task, self._attempts = self._submit(), self._attempts + 1
-        return False
-
-    def get(self) -> Any:
-        try:
-            return self._task.get()
-        finally:
-            self._task.forget()
-
-    def revoke(self) -> None:
-        """Only a worker would record that, and there may be none."""
-        self._task.backend.mark_as_revoked(self._task.id)
-
-    def _is_lost(self) -> bool:
-        """The state is read again, since the task may have ended meanwhile."""
-        task = self._task
-        return bool(
-            task.state == states.STARTED
-            and not self._locks.is_marked(task.id)
-            and task.state == states.STARTED
-        )

@@ -55,7 +55,8 @@ def chunks_of_document(workspace: Workspace, doc_id: str, offset: int, limit: in
         row["chunk_id"]: row | {"embedded": row["chunk_id"] in embedded} for row in chunks.get(ids, columns)
     }
     # A long line has several chunks, which only the text can put in order.
-    text = "".join(row["text"] for row in workspace.store.documents.get([doc_id], ["text"]))
+    tied = [doc_id] * (len({row["start_line"] for row in rows.values()}) < len(rows))
+    text = "".join(row["text"] for row in workspace.store.documents.get(tied, ["text"]))
     return sorted(rows.values(), key=lambda row: (row["start_line"], text.find(row["text"])))
 
 

@@ -16,6 +16,7 @@ from noesis_assets.resources.store.search_table import ModelRecord, SearchTable,
 from noesis_assets.resources.store.sql import one_of, rows_of
 from noesis_assets.resources.store.table import Row
 from noesis_assets.stages.chunks import ChunkPlan
+from noesis_assets.stages.embedder_choice import api_base_of, model_to_write
 from noesis_assets.stages.journal import Journal
 from noesis_assets.stages.model_calls import ModelCalls
 from noesis_assets.stages.workspace import Workspace
@@ -71,7 +72,7 @@ def rows_to_embed(table: SearchTable, switching: bool, here: str) -> str:
 
 class _Vectors:
     def __init__(self, workspace: Workspace, table: SearchTable) -> None:
-        self.model = workspace.model_to_write()
+        self.model = model_to_write(workspace)
         self._workspace = workspace
         self._store = workspace.store
         self._table = table
@@ -114,7 +115,7 @@ class _Vectors:
             yield self._paired(page, self._store.vectors.find(self.model, {row["text_hash"] for row in page}))
 
     def _record(self, width: int) -> ModelRecord:
-        return ModelRecord(self.model, width, self._workspace.api_base_of(self.model) or "")
+        return ModelRecord(self.model, width, api_base_of(self._workspace, self.model) or "")
 
     def _publish(self, batch: VectorBatch) -> None:
         with self._store.writing():

@@ -9,6 +9,7 @@ from noesis_assets.resources.store.sql import equals
 from noesis_assets.stages.chunks import ChunkPlan
 from noesis_assets.stages.derived import graph_differences, summary_differences
 from noesis_assets.stages.documents import DocumentPlan, lasting_problems
+from noesis_assets.stages.embedder_choice import model_to_write
 from noesis_assets.stages.embeddings import model_being_replaced
 from noesis_assets.stages.extraction import Extractor
 from noesis_assets.stages.forgotten import Forgotten
@@ -65,7 +66,7 @@ def missing_vectors(workspace: Workspace, source: str) -> list[Problem]:
 
 
 def _waits_only_for_others(workspace: Workspace, source: str) -> bool:
-    store, model = workspace.store, workspace.model_to_write()
+    store, model = workspace.store, model_to_write(workspace)
     gathered = store.vectors.values("key")
     unready = {
         row["source"]

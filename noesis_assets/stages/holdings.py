@@ -5,6 +5,7 @@ from collections.abc import Collection
 from noesis_assets.domain.hashing import digest
 from noesis_assets.parsing.outline import FILE
 from noesis_assets.resources.store.sql import equals, one_of, rows_of
+from noesis_assets.stages.embedder_choice import model_to_write
 from noesis_assets.stages.versions import chunker_version
 from noesis_assets.stages.workspace import Workspace
 
@@ -26,7 +27,7 @@ def chunked(workspace: Workspace, source: str) -> str:
 
 
 def embedded(workspace: Workspace, source: str) -> str:
-    return digest(workspace.model_to_write(), chunked(workspace, source))
+    return digest(model_to_write(workspace), chunked(workspace, source))
 
 
 def linked(workspace: Workspace, source: str) -> str:
@@ -42,4 +43,4 @@ def summarized(levels: Collection[str], workspace: Workspace, source: str) -> st
 
 def summaries_embedded(workspace: Workspace, source: str) -> str:
     current = workspace.store.summaries.fingerprint(["summary_id"], f"{rows_of(source)} AND NOT stale")
-    return digest(workspace.model_to_write(), current)
+    return digest(model_to_write(workspace), current)

@@ -19,6 +19,7 @@ from noesis_assets.parsing.outline import FILE, FUNCTION
 from noesis_assets.reading.formats import CONVERTED
 from noesis_assets.resources.store.sql import rows_of
 from noesis_assets.stages.documents import DocumentPlan
+from noesis_assets.stages.embedder_choice import model_to_write
 from noesis_assets.stages.embeddings import model_being_replaced, paged, rows_to_embed
 from noesis_assets.stages.extraction import Extractor, File
 from noesis_assets.stages.journal import Journal
@@ -82,13 +83,13 @@ def _convert(workspace: Workspace, source: Source, share: Share, journal: Journa
 
 def _embedding_batches(name: str, workspace: Workspace, source: Source) -> float:
     table = getattr(workspace.store, name)
-    switching = model_being_replaced(table, workspace.model_to_write()) is not None
+    switching = model_being_replaced(table, model_to_write(workspace)) is not None
     due = int(table.count(rows_to_embed(table, switching, rows_of(source.name))))
     return due / workspace.settings.workers.texts_per_batch
 
 
 def _embed(name: str, workspace: Workspace, source: Source, share: Share, journal: Journal) -> StageResult:
-    table, model, result = getattr(workspace.store, name), workspace.model_to_write(), StageResult()
+    table, model, result = getattr(workspace.store, name), model_to_write(workspace), StageResult()
     switching = model_being_replaced(table, model) is not None
     keys = table.arrow([table.key, "text_hash"], rows_to_embed(table, switching, rows_of(source.name)))
     calls = ModelCalls(workspace, table, model, result)

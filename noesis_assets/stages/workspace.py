@@ -9,22 +9,22 @@ from noesis_assets.config.buckets import is_bucket
 from noesis_assets.config.home import Home, checked_name
 from noesis_assets.config.remotes import Remote
 from noesis_assets.config.settings import (
-    DEFAULT_MODEL,
     DEFAULT_TENANT,
     LOCAL_PREFIX,
-    UNRECORDED,
     EmbeddingSettings,
     SourceSettings,
 )
 from noesis_assets.config.source import Source
 from noesis_assets.discovery.folder import FolderTree
 from noesis_assets.discovery.tree import Tree
-from noesis_assets.domain.errors import ModelError, UsageError, WrongModel
+from noesis_assets.domain.errors import ModelError, UsageError
 from noesis_assets.domain.progress import Progress, no_progress
 from noesis_assets.resources.bucket import BucketPath
 from noesis_assets.resources.converter.pool import PARSER_COMMAND, PARSERS, Converter
 from noesis_assets.resources.store.layout import StoreLayout
 from noesis_assets.resources.store.places import Place
+from noesis_assets.stages.embedder_choice import new_embedder
+from noesis_assets.stages.llm_choice import endpoint_of
 
 if TYPE_CHECKING:
     from noesis_assets.resources.embedder.base import Embedder
@@ -147,28 +147,6 @@ class Workspace:
         """The model that the user asked for, if any."""
         return self.own_embedder.name if self.own_embedder else self.embedding.model
 
-    def model_to_write(self) -> str:
-        """The model for new vectors. The default never replaces one that the store was built with."""
-        recorded = self.store.chunks.model() if self.layout.exists() else None
-        if self.chosen_model is None and recorded and recorded.name != DEFAULT_MODEL:
-            raise UsageError(
-                f"This index was built with {recorded.name}, but embedding.model is not set: set it in "
-                f"noesis.toml or as NOESIS_EMBEDDING__MODEL. Nothing was changed."
-            )
-        return self.chosen_model or DEFAULT_MODEL
-
-    def api_base_of(self, model: str) -> str | None:
-        """A lost api_base setting must not send text to the provider's public address instead."""
-        if self.embedding.api_base and self.chosen_model in (model, None):
-            return self.embedding.api_base
-        records = (table.model() for table in (self.store.searched if self.layout.exists() else ()))
-        recorded = next((record for record in records if record and record.name == model), None)
-        if not recorded:
-            return None
-        if recorded.api_base == UNRECORDED:
-            raise WrongModel(f"This index reaches {model} at an address of its own: set embedding.api_base.")
-        return recorded.api_base or None
-
     def embedder(self, model: str, patient: bool = True) -> Embedder:
         """One that is not `patient` gives up quickly, so that a search can go on by keywords."""
         if self.own_embedder and self.own_embedder.name == model:
@@ -177,7 +155,7 @@ class Workspace:
         shared = (model, self.embedding.max_input_tokens)
         key = shared if model.startswith(LOCAL_PREFIX) else (model, self.embedding, patient, self.tenant)
         if key not in self._embedders:
-            self._embedders[key] = self._new_embedder(model, patient)
+            self._embedders[key] = new_embedder(self, model, patient)
         return self._embedders[key]
 
     def warm_up(self, model: str) -> None:
@@ -195,24 +173,11 @@ class Workspace:
 
     def llm(self, model: str) -> Llm:
         from noesis_assets.resources.llm import RemoteLlm
-        from noesis_assets.stages.llm_choice import endpoint_of
 
         if model not in self._llms:
             settings = self.settings.llm.model_copy(update={"api_base": endpoint_of(self, model)})
             self._llms[model] = self.own_llm or RemoteLlm(model, settings)
         return self._llms[model]
-
-    def _new_embedder(self, model: str, patient: bool) -> Embedder:
-        from noesis_assets.resources.embedder.local import LocalEmbedder
-        from noesis_assets.resources.embedder.remote import RemoteEmbedder
-
-        settings = self.embedding
-        if model.startswith(LOCAL_PREFIX):
-            return LocalEmbedder(model, self.home.root, settings.max_input_tokens)
-        hurry = {} if patient else {"attempts": 1, "timeout_seconds": min(settings.timeout_seconds, 10)}
-        return RemoteEmbedder(
-            model, settings.model_copy(update={"api_base": self.api_base_of(model), **hurry})
-        )
 
 
 def _store_root(home: Home, uri: str | None) -> Place:

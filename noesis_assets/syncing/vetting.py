@@ -8,14 +8,15 @@ from noesis_assets.domain.errors import ModelError, UsageError, WrongModel
 from noesis_assets.domain.spending import Caps
 from noesis_assets.domain.states import Mode
 from noesis_assets.resources.store.sql import equals
+from noesis_assets.stages.embedder_choice import api_base_of, model_to_write
 from noesis_assets.stages.llm_choice import endpoint_of, writer_to_use
 from noesis_assets.stages.workspace import Workspace
 
 
 def vet_models(workspace: Workspace, sources: list[Source]) -> None:
     """A model that the store already uses is not loaded for this, since the sync may not need it."""
-    model, writer = workspace.model_to_write(), writer_to_use(workspace)
-    workspace.api_base_of(model)
+    model, writer = model_to_write(workspace), writer_to_use(workspace)
+    api_base_of(workspace, model)
     if all(source.settings.mode is not Mode.RAG for source in sources):
         return
     store = workspace.store if workspace.layout.exists() else None
@@ -48,7 +49,7 @@ def vet_caps(workspace: Workspace, caps: Caps, dry_run: bool) -> None:
 def vet_prices(workspace: Workspace, caps: Caps) -> None:
     if caps.usd == math.inf:
         return
-    model, writer = workspace.model_to_write(), writer_to_use(workspace)
+    model, writer = model_to_write(workspace), writer_to_use(workspace)
     if workspace.embedder(model).price is None:
         raise _unpriced(model, "embedding.usd_per_million_tokens")
     if writer != EXTRACTIVE and workspace.llm(writer).price is None:

@@ -73,8 +73,9 @@ class Cluster:
             self.wait_until(lambda home=home: "[queues]" in (home / "log").read_text())
 
     def wait_until(self, is_so, seconds=120):
-        """Fails at once, with the logs, when a process has failed."""
-        eventually(lambda: is_so() or any((each.poll() or 0) > 0 for each in self._processes), seconds)
+        """Fails at once, with the logs, when a process fails that nobody has waited for."""
+        watched = [each for each in self._processes if each.returncode is None]
+        eventually(lambda: is_so() or any((each.poll() or 0) > 0 for each in watched), seconds)
         assert is_so(), [log.read_text()[-3000:] for log in self._folder.glob("*/log")]
 
     def launch(self, instance):
