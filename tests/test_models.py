@@ -1,11 +1,13 @@
 """Providers that fail, and models that change."""
 
 import threading
+import time
 from itertools import pairwise
 
 import numpy as np
 import pytest
 
+from noesis_assets.domain.batching import in_flight
 from noesis_assets.domain.errors import ModelError, UsageError
 from noesis_assets.retrieval.search import search
 from noesis_assets.stages.embedder_choice import api_base_of
@@ -217,3 +219,12 @@ def test_search_works_after_every_commit_of_a_switch(world):
     with watching_commits(search_now):
         world.sync()
     assert [pair for pair in pairwise(seen) if pair[0] != pair[1]] == [(old.name, new.name)]
+
+
+def test_no_more_results_are_unsaved_than_requests_may_be_in_flight():
+    started, saved = [], 0
+    for finished in in_flight(started.append, range(50), 4):
+        time.sleep(0.01)  # saving takes a while
+        assert len(started) - saved <= 4
+        saved += len(finished)
+    assert saved == 50

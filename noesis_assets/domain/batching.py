@@ -5,10 +5,10 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from itertools import chain, islice
+from contextlib import contextmanager
+from itertools import islice
 
 CORES = os.process_cpu_count() or 1
-_GATHERING_SECONDS = 0.2  # while others are queued; a commit for each reply would slow the requests
 
 
 def batches[T](
@@ -36,32 +36,36 @@ def batches[T](
 
 
 def in_flight[T, R](work: Callable[[T], R], items: Iterable[T], limit: int) -> Iterator[list[tuple[T, R]]]:
-    """Runs `work` on `limit` items at a time, and yields those that have finished.
+    """For paid work. Runs it on `limit` items at a time, and yields those that have finished.
 
-    Fewer than `limit` more are queued, to go on with while the caller saves what it was given. So a crash
-    loses what is running, and at worst as much again.
+    New work starts only when the caller comes back for more. A caller that saves what it is given
+    therefore loses at most `limit` items in a crash.
     """
     waiting = iter(items)
     running: dict[Future[R], T] = {}
-    pool = ThreadPoolExecutor(limit)
-    try:
+    with _threads(limit) as pool:
         while True:
-            running |= {
-                pool.submit(work, item): item for item in islice(waiting, 2 * limit - 1 - len(running))
-            }
+            running |= {pool.submit(work, item): item for item in islice(waiting, limit - len(running))}
             if not running:
                 return
-            done, busy = wait(running, return_when=FIRST_COMPLETED)
-            deadline = time.monotonic() + _GATHERING_SECONDS
-            while len(busy) > limit and (left := deadline - time.monotonic()) > 0:
-                done, busy = done | (more := wait(busy, left, FIRST_COMPLETED)).done, more.not_done
+            done, _ = wait(running, return_when=FIRST_COMPLETED)
             yield [(running.pop(future), future.result()) for future in done]
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def each[T, R](work: Callable[[T], R], items: Iterable[T], limit: int) -> Iterator[tuple[T, R]]:
-    """As they finish. With a `limit` of one, no thread is used."""
+    """For unpaid work, which may run ahead of the caller. With a `limit` of one, no thread is used."""
     if limit == 1:
-        return ((item, work(item)) for item in items)
-    return chain.from_iterable(in_flight(work, items, limit))
+        yield from ((item, work(item)) for item in items)
+        return
+    with _threads(limit) as pool:
+        yield from pool.map(lambda item: (item, work(item)), items, buffersize=2 * limit)
+
+
+@contextmanager
+def _threads(count: int) -> Iterator[ThreadPoolExecutor]:
+    """An interrupt does not wait for them."""
+    pool = ThreadPoolExecutor(count)
+    try:
+        yield pool
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)

@@ -70,8 +70,6 @@ class LlmCalls:
         return answers
 
     def _ask(self, prompt: str) -> Answer:
-        if self.error:  # it was queued before that
-            return Answer()
         llm = self._workspace.llm(self.model)
 
         def request() -> tuple[Reply, Spend]:

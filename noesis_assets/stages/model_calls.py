@@ -94,8 +94,6 @@ class ModelCalls:
 
     def _request(self, embedder: Embedder, batch: list[Row]) -> list[_Outcome]:
         """Halves a refused batch, to find a size limit, a rejected text, or what the budget still buys."""
-        if self.error:  # it was queued before that
-            return []
         texts = [squeeze(row["text"]) for row in batch]
 
         def embed() -> tuple[Embedded, Spend]:
