@@ -86,7 +86,7 @@ def live_edits(home: Path, files: int, edits: int, wear: int) -> Figures:
 def _search_ms(reader: Noesis) -> float:
     reader.warm_up()
     times = []
-    for number in range(60):
+    for number in range(320):  # long enough that a sensor's tick falls on only a few
         started = time.perf_counter()
         assert reader.search(" ".join(paragraph(f"query {number}").split()[:4])).hits
         times.append(time.perf_counter() - started)

@@ -15,7 +15,7 @@ from noesis_assets.upkeep.schedule import sweep_is_due
 _FRAGMENTS = 64
 _OLD_VERSIONS = 128
 # Each row outside the indexes slows a search a little, and refreshing them takes longer the larger they are.
-_UNINDEXED_ROWS, _UNINDEXED_SHARE = 300, 0.002
+_UNINDEXED_ROWS, _UNINDEXED_SHARE = 300, 0.0015
 
 
 @dataclass(frozen=True)
