@@ -5,12 +5,16 @@ import random
 import shutil
 import sys
 import zipfile
+from contextlib import closing
 from pathlib import Path
 
 import psutil
 import pytest
 
+from noesis_assets.config.settings import Limits, ReadingSettings
+from noesis_assets.reading.formats import Format
 from noesis_assets.resources.converter import pool
+from noesis_assets.resources.converter.job import Job
 from tests.support.files import pdf, picture_of, png, slides, word, workbook
 
 needs_ocr = pytest.mark.skipif(not shutil.which("tesseract"), reason="Tesseract is not installed")
@@ -196,3 +200,15 @@ def test_a_converter_that_cannot_start_removes_nothing(world, monkeypatch):
     assert not world.sync().complete
     world.converter.close()
     assert world.found("walrus") == ["a.html"]
+
+
+@pytest.mark.slow
+def test_a_long_pdf_reads_the_same_however_many_workers_share_it():
+    pages = (f"# Part {n}\nwalrus {n}" if n % 40 == 0 else f"page {n} goes on" for n in range(160))
+    job = Job(pdf(*pages), Format.PDF, Limits(), ReadingSettings())
+    with closing(pool.Converter(most=1)) as one, closing(pool.Converter(most=3)) as three:
+        extract = three.convert(job)
+        assert (extract, len(three._all)) == (one.convert(job), 3)
+    assert [(s.page, s.heading) for s in extract.sections] == [
+        (n + 1, f"Part {n // 40 * 40}") for n in range(160)
+    ]

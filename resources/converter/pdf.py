@@ -1,35 +1,34 @@
 """A PDF's text, page by page: from its text layer through docling, or from OCR where a page is a scan."""
 
-from dataclasses import replace
-
 import pypdfium2 as pdfium
 
 from noesis_assets.domain.extract import Extract
 from noesis_assets.resources.converter.clock import restart_clock
 from noesis_assets.resources.converter.engine import run_docling
-from noesis_assets.resources.converter.job import ENCRYPTED, Damaged, Job, Refused, check_pages
-from noesis_assets.resources.converter.ocr import INSTALL_OCR, has_ocr, recognize
-from noesis_assets.resources.converter.pdf_layout import Line, lay_out
+from noesis_assets.resources.converter.job import ENCRYPTED, Damaged, Job, Long, Refused, check_pages
+from noesis_assets.resources.converter.ocr import has_ocr, recognize
+from noesis_assets.resources.converter.pdf_layout import Line
+from noesis_assets.resources.converter.pdf_pages import Pages, put_together
 
 _PAGES_AT_ONCE = 50
+_SHARED_FROM = 150  # pages; fewer are done before another worker has started
 _STAMP_CHARS = 200  # a scan may carry a page number or a stamp as real text
 _OCR_DPI = 300
 _OCR_MAX_SIDE = 7000  # pixels
 
 
-def convert_pdf(job: Job) -> Extract:
+def convert_pdf(job: Job) -> Extract | Pages | Long:
     with _open(job.data) as pdf:
         check_pages(len(pdf), job.limits)
-        pages = _text_layer(job, len(pdf))
-        scans = [index for index, lines in enumerate(pages) if _is_scan(pdf, index, lines)]
+        if not job.share and len(pdf) > _SHARED_FROM:
+            return Long()
+        lines = _text_layer(job, len(pdf))
+        scans = [index for index, found in lines.items() if _is_scan(pdf, index, found)]
         for index in scans if has_ocr() else []:
             restart_clock(job.limits)
-            pages[index] = _with_recognized(pdf[index], pages[index], job.reading.ocr_languages)
-        extract = lay_out(pages, _bookmarks(pdf))
-    if scans and not has_ocr():
-        reason = f"{len(scans)} of {len(pages)} pages are scans, which need OCR: {INSTALL_OCR}"
-        return replace(extract, problem=f"incomplete: {reason}" if extract.text else reason)
-    return extract
+            lines[index] = _with_recognized(pdf[index], lines[index], job.reading.ocr_languages)
+        pages = Pages(lines, _bookmarks(pdf), 0 if has_ocr() else len(scans))
+    return pages if job.share else put_together([pages])
 
 
 def _open(data: bytes) -> pdfium.PdfDocument:
@@ -41,14 +40,16 @@ def _open(data: bytes) -> pdfium.PdfDocument:
         raise
 
 
-def _text_layer(job: Job, count: int) -> list[list[Line]]:
-    pages: list[list[Line]] = [[] for _ in range(count)]
-    for first in range(1, count + 1, _PAGES_AT_ONCE):
+def _text_layer(job: Job, count: int) -> dict[int, list[Line]]:
+    pages: dict[int, list[Line]] = {}
+    share, shares = job.share or (0, 1)
+    for first in range(1, count + 1, _PAGES_AT_ONCE)[share::shares]:
         restart_clock(job.limits)
         last = min(first + _PAGES_AT_ONCE - 1, count)
         document = run_docling(job.data, job.kind, (first, last))
         if missing := set(range(first, last + 1)) - set(document.pages):
             raise Damaged(f"incomplete: page {min(missing)} could not be converted")
+        pages |= {index: [] for index in range(first - 1, last)}
         for item in document.texts:
             place = item.prov[0]
             pages[place.page_no - 1].append(Line(item.text.strip(), place.bbox.b, place.bbox.height))

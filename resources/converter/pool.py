@@ -7,22 +7,25 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
-from noesis_assets.domain.batching import CORES
+from noesis_assets.domain.batching import CORES, each
 from noesis_assets.domain.extract import Extract
-from noesis_assets.resources.converter.job import Job, Unavailable
+from noesis_assets.resources.converter.job import Job, Long, Unavailable
 
 WORKER_COMMAND = [sys.executable, "-P", "-m", "noesis_assets.resources.converter.worker"]
 PARSER_COMMAND = [*WORKER_COMMAND[:-1], "noesis_assets.resources.converter.parser"]
 CONVERTERS = min(CORES, 4)  # each takes some 300 MB
 PARSERS = min(CORES, 8) + 1  # one more covers the time that each waits for its next file
+_STOPPED = "the conversion was stopped"
 
 
 class Converter:
     """Up to `most` threads at a time each get a worker. Workers start on demand and last until `close`."""
 
     def __init__(self, command: list[str] | None = None, most: int = CONVERTERS) -> None:
+        self._most = most
         self._turns = threading.Semaphore(most)
         self._command = command
         self._idle: list[_Worker] = []
@@ -32,7 +35,8 @@ class Converter:
     def convert(self, job: Job) -> Extract:
         """A file's fault comes back as the extract's problem. Raises Unavailable for the machine's."""
         with self._turns:
-            return self._convert(job)
+            reply: Extract | Long = self._convert(job)
+        return self._shared(job) if isinstance(reply, Long) else reply
 
     def convert_all(self, jobs: list[Job]) -> list[Extract] | None:
         """For many quick jobs, in one message. None if the worker did not get through them."""
@@ -46,18 +50,32 @@ class Converter:
             worker.end()
         return None
 
-    def _convert(self, job: Job) -> Extract:
+    def _shared(self, job: Job) -> Extract:
+        from noesis_assets.resources.converter.pdf_pages import put_together
+
+        workers = self._all  # `close` replaces the list
+
+        def read(share: int) -> Any:
+            with self._turns:
+                if self._all is not workers:
+                    raise Unavailable(_STOPPED)
+                return self._convert(replace(job, share=(share, self._most)))
+
+        shares = [reply for _, reply in each(read, range(self._most), self._most)]
+        return next((reply for reply in shares if isinstance(reply, Extract)), None) or put_together(shares)
+
+    def _convert(self, job: Job) -> Any:
         # A crash may come from the file before, or from the system running out of memory: try once more.
         for _ in range(2):
             worker = self._take()
-            reply: Extract | Unavailable | None = worker.ask(job)
+            reply = worker.ask(job)
             if reply is not None:
                 self._idle.append(worker)
                 if isinstance(reply, Unavailable):
                     raise reply
                 return reply
             if worker not in self._all:
-                raise Unavailable("the conversion was stopped")
+                raise Unavailable(_STOPPED)
             if worker.end() == -signal.SIGALRM:
                 reason = f"timed out: no progress in {job.limits.seconds} s (limits.seconds)"
                 return Extract(problem=reason, damaged=True)

@@ -10,10 +10,10 @@ from contextlib import suppress
 from noesis_assets.domain.extract import Extract
 from noesis_assets.process import end_with_parent
 from noesis_assets.resources.converter.clock import restart_clock, stop_clock
-from noesis_assets.resources.converter.job import Job, Unavailable
+from noesis_assets.resources.converter.job import Job
 
 
-def serve(handle: Callable[[Job], Extract | Unavailable]) -> None:
+def serve(handle: Callable[[Job], object]) -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not land among the replies
     end_with_parent()

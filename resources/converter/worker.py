@@ -1,26 +1,27 @@
 """A worker that converts documents and images."""
 
+from collections.abc import Callable
+
 from noesis_assets.domain.extract import Extract
 from noesis_assets.reading.formats import Format
 from noesis_assets.resources.converter.image import convert_image
-from noesis_assets.resources.converter.job import Damaged, Job, Refused, Unavailable
+from noesis_assets.resources.converter.job import Damaged, Job, Refused, Unavailable, requiring_text
 from noesis_assets.resources.converter.office import convert_html, convert_office
 from noesis_assets.resources.converter.pdf import convert_pdf
 from noesis_assets.resources.converter.serving import serve
 from noesis_assets.resources.converter.web_page import convert_web_page
 
-_BY_FORMAT = {
+_BY_FORMAT: dict[Format, Callable[[Job], object]] = {
     Format.PDF: convert_pdf,
     Format.IMAGE: convert_image,
     Format.HTML: convert_html,
     Format.WEB_PAGE: convert_web_page,
 }
-_NO_TEXT = Extract(problem="no text: it is blank, or holds only pictures or scripts")
 
 
-def convert(job: Job) -> Extract | Unavailable:
+def convert(job: Job) -> object:
     try:
-        extract = _BY_FORMAT.get(job.kind, convert_office)(job)
+        reply = _BY_FORMAT.get(job.kind, convert_office)(job)
     except Unavailable as error:
         return error
     except (Refused, Damaged) as error:
@@ -29,7 +30,7 @@ def convert(job: Job) -> Extract | Unavailable:
         return Extract(problem=f"too large: it needs over {job.limits.memory_mb} MB (limits.memory_mb)")
     except Exception:  # a parser fed with garbage can raise anything, and its message may quote the file
         return Extract(problem=f"corrupt: not a readable {job.kind.upper()} file", damaged=True)
-    return extract if extract.problem or extract.text.strip() else _NO_TEXT
+    return requiring_text(reply) if isinstance(reply, Extract) else reply
 
 
 if __name__ == "__main__":
