@@ -1,8 +1,11 @@
 """The docs name every command, option, setting and default, and the README's example is true."""
 
+import os
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import click
@@ -58,3 +61,27 @@ def test_the_readme_s_first_steps(world, monkeypatch, capsys):
     assert f"{search}\n{citation}\n" in readme
     exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/tables.md").read_text(), re.S)[1])
     assert "guides/weather.md" in capsys.readouterr().out
+
+
+@pytest.mark.slow
+def test_getting_started(tmp_path):
+    shutil.copytree(ROOT / "data", tmp_path / "data")
+    _, *steps = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/getting-started.md").read_text(), re.S)
+    plain = {name: value for name, value in os.environ.items() if not name.startswith("NOESIS_")}
+    plain["PATH"] = f"{Path(sys.executable).parent}:{plain['PATH']}"
+    done = subprocess.run(
+        ["sh", "-ec", "".join(steps)], cwd=tmp_path, env=plain, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    assert "1 moved" in done.stdout
+
+
+def test_every_link_leads_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / (file or page.name)
+            assert target.exists(), (page.name, file)
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text()) if anchor else [""]
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings], (
+                page.name
+            )
