@@ -36,7 +36,8 @@ class Step:
         try:
             return self._task.get()
         finally:
-            self._task.forget()
+            if self._task.state != states.REVOKED:  # which tells a worker to pass the step over
+                self._task.forget()
 
     def revoke(self) -> None:
         """Only a worker would record that, and there may be none."""
