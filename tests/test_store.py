@@ -9,7 +9,8 @@ import sys
 import lancedb
 import pytest
 
-from noesis_assets.resources.store import versioning
+from noesis_assets.resources.store import places, versioning
+from noesis_assets.resources.store.store import Store
 from tests.support.files import prose, word
 from tests.support.world import World
 
@@ -155,6 +156,30 @@ def test_an_idle_sync_imports_nothing_heavy_and_notices_what_is_not_idle(served)
     served.store.chunks.delete("true")
     assert not is_idle()
     assert served.found("walrus") == ["a.md"]
+
+
+def test_a_table_is_opened_again_only_for_a_commit_of_another(world, monkeypatch):
+    ours, theirs = (Store(world.store.layout).commits for _ in range(2))
+    ours.append([{"source": "a"}])
+    opened, open_table = [], lancedb.db.LanceDBConnection.open_table
+    monkeypatch.setattr(
+        lancedb.db.LanceDBConnection, "open_table", lambda *given: opened.append(1) or open_table(*given)
+    )
+    ours.append([{"source": "b"}])
+    assert (ours.count(), opened) == (2, [])
+    theirs.append([{"source": "c"}])
+    assert ours.count() == 3
+
+
+def test_a_commit_is_seen_that_was_killed_before_its_hint_and_within_a_tick(world, monkeypatch):
+    ours, theirs = (Store(world.store.layout).commits for _ in range(2))
+    versions, mark = world.store.layout.private / "commits.lance/_versions", places.mark
+    monkeypatch.setattr(places, "mark", lambda place: "" if place == versions else mark(place))
+    ours.append([{"source": "a"}])
+    hint = (versions / "latest_version_hint.json").read_bytes()
+    theirs.append([{"source": "b"}])
+    (versions / "latest_version_hint.json").write_bytes(hint)
+    assert ours.count() == 2
 
 
 def test_a_stamp_does_not_vouch_for_another_writer(world, monkeypatch):

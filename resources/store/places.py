@@ -1,5 +1,6 @@
 """What the store does with small files, in a folder or in a bucket."""
 
+import json
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -45,6 +46,8 @@ def version_mark(table: Place) -> str:
     if isinstance(versions, BucketPath):  # the names count down
         return repr(versions.first())
     try:  # the hint is replaced after each commit, which covers two within a tick of the clock
-        return f"{mark(versions)} {(versions / 'latest_version_hint.json').read_bytes()!r}"
-    except OSError:
+        hinted = json.loads((versions / "latest_version_hint.json").read_bytes())["version"]
+    except OSError, ValueError:
         return mark(versions)
+    unhinted = versions / f"{2**64 - 2 - hinted}.manifest"  # of a commit that was killed before that
+    return f"{mark(versions)} {hinted} {mark(unhinted)}"

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from datetime import timedelta
 from functools import cached_property
 from typing import Any, Self
 
@@ -50,9 +49,7 @@ class Database:
     def connection(self) -> Any:
         session = lancedb.Session(**_CACHES)
         options = storage_options() if isinstance(self.folder, BucketPath) else None
-        return lancedb.connect(
-            str(self.folder), storage_options=options, read_consistency_interval=timedelta(0), session=session
-        )
+        return lancedb.connect(str(self.folder), storage_options=options, session=session)
 
 
 class Readable:
@@ -67,17 +64,19 @@ class Readable:
         self._database = database
         self._folder = database.folder / f"{name}.lance"
         self._lock = database.lock
-        self._opened: Any = None
+        self._opened: tuple[str, Any] | None = None  # a version's mark, and the table at that version
         self._has_objects = False
         self._remembered: dict[object, tuple[str, Any]] = {}
 
     @property
     def _lance(self) -> Any:
-        if self._opened is None:
+        """At its latest version. Left to see to that, LanceDB would list all versions at every call."""
+        if (opened := self._opened) is None:
             self.create_if_missing()
-        if self._opened is None:
-            self._opened = self._database.connection.open_table(self.name)
-        return self._opened
+        mark = version_mark(self._folder)
+        if opened is None or opened[0] != mark:
+            opened = self._opened = mark, self._database.connection.open_table(self.name)
+        return opened[1]
 
     @property
     def _is_unwritten(self) -> bool:
@@ -95,9 +94,7 @@ class Readable:
     def create_if_missing(self) -> None:
         if not self._manifests():
             with self._lock():
-                self._opened = self._database.connection.create_table(
-                    self.name, schema=self.schema, exist_ok=True
-                )
+                self._database.connection.create_table(self.name, schema=self.schema, exist_ok=True)
 
     def _manifests(self) -> list[Place]:
         return entries(self._folder / "_versions", ".manifest")
@@ -105,7 +102,7 @@ class Readable:
     def read[T](self, query: Callable[[Any], T]) -> T:
         """Runs a query on the latest version, and again if `gc` removed that version's files meanwhile."""
         with store_errors(f"read the {self.name} table"):
-            return _RETRY_IF_CLEANED_UP.copy()(query, self._lance)
+            return _RETRY_IF_CLEANED_UP.copy()(lambda: query(self._lance))
 
     def remembered[T](self, make: Callable[[Self], T]) -> T:
         """What `make` gives for this table, which is made again only after a commit, whoever's it was."""

@@ -8,8 +8,10 @@ from datetime import datetime, timedelta
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from lancedb.index import BTree
 
+from noesis_assets.resources.store.places import version_mark
 from noesis_assets.resources.store.readable import Readable, store_errors
 from noesis_assets.resources.store.sql import one_of
 
@@ -20,6 +22,7 @@ _MOST_FRAGMENTS = 200
 _TINY_FRAGMENT, _MOST_TINY = 256, 4  # each fragment adds a millisecond to a search
 # Compaction leaves full fragments alone, so small ones bound both its work and its memory.
 _ROWS_PER_FRAGMENT = 8192
+FULL_FRAGMENT = _ROWS_PER_FRAGMENT * 9 // 10  # compaction rewrites one that has lost more
 _COMPACTION = {
     "target_rows_per_fragment": _ROWS_PER_FRAGMENT,
     "num_threads": 1,
@@ -33,7 +36,8 @@ class Tended(Readable):
     def commit(self) -> Iterator[Any]:
         """Yields the LanceDB table, for one change."""
         with self._lock(), store_errors(f"write the {self.name} table"):
-            yield self._lance
+            yield (lance := self._lance)
+            self._opened = version_mark(self._folder), lance
 
     def keep_indexed(self) -> None:
         """For after a large write: indexes the lookup columns, again when an eighth is outside."""
@@ -59,13 +63,22 @@ class Tended(Readable):
     def gather(self) -> None:
         """Moves the rows of many tiny fragments into one. Unlike `compact`, it leaves the indexes alone."""
         with self._lock():
-            found = self.read(self._keys_in)
-            row_ids = found["_rowid"].to_numpy()
-            fragments, sizes = np.unique(row_ids >> 32, return_counts=True)  # a row's id is its address
-            if len(tiny := fragments[sizes < _TINY_FRAGMENT]) > _MOST_TINY:
-                keys = found[self.key].filter(np.isin(row_ids >> 32, tiny)).to_pylist()
-                with self.commit() as lance:
-                    lance.update(one_of(self.key, keys), values_sql={self.key: self.key})
+            keys, fragments = self._in_fragments_under(_TINY_FRAGMENT)
+            if fragments > _MOST_TINY:
+                self._rewrite(keys)
+
+    def _in_fragments_under(self, size: int) -> tuple[pa.ChunkedArray, int]:
+        """The keys of the rows in such fragments, and how many fragments those are."""
+        found = self.read(self._keys_in)
+        places = found["_rowid"].to_numpy() >> 32  # a row's id is its address
+        fragments, sizes = np.unique(places, return_counts=True)
+        small = fragments[sizes < size]
+        return found[self.key].filter(np.isin(places, small)), len(small)
+
+    def _rewrite(self, keys: pa.ChunkedArray) -> None:
+        """The rows end up in one new fragment, outside every index."""
+        with self.commit() as lance:
+            lance.update(one_of(self.key, keys.to_pylist()), values_sql={self.key: self.key})
 
     def version_ages(self) -> list[timedelta]:
         """From the files' times, which takes a fraction of what asking LanceDB does."""
@@ -77,6 +90,8 @@ class Tended(Readable):
 
     def _replaced_versions(self) -> list[datetime]:
         """When each version was made that a newer one replaced over `GRACE` ago, and then that newer one."""
+        if sum(age > GRACE for age in self.version_ages()) < 2:
+            return []
         made = (
             version["timestamp"].astimezone() for version in self.read(lambda lance: lance.list_versions())
         )
