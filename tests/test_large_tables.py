@@ -10,13 +10,15 @@ from noesis_assets.live.update import Update
 from noesis_assets.orchestration import jobs, narrowing
 from noesis_assets.orchestration.instance import open_instance
 from noesis_assets.orchestration.runs import materialize_source
+from noesis_assets.resources.store import search_table
 from noesis_assets.resources.store.search_table import ChunkTable
 from noesis_assets.resources.store.table import Table
 from noesis_assets.sensors import look
 from noesis_assets.stages import extraction
 from noesis_assets.upkeep.forget import forget
+from noesis_assets.upkeep.tidy import tidy_if_due
 from tests.support.daemon import Daemon
-from tests.support.files import prose
+from tests.support.files import paragraph, prose
 from tests.support.large import treat_as_large
 
 
@@ -76,6 +78,47 @@ def test_tiny_fragments_are_gathered_and_nothing_else_changes(large):
     large.store.chunks.gather()
     assert large.store.chunks.small_fragments() == 1
     assert large.content() == before
+
+
+@pytest.fixture
+def indexed(world, monkeypatch):
+    monkeypatch.setattr(search_table, "INDEXED_FROM", 300)
+    monkeypatch.setattr(search_table, "_ROWS_PER_PARTITION", 100)
+    monkeypatch.setattr(search_table, "FULL_FRAGMENT", 200)
+    world.write("a.md", prose("a", 400))
+    world.sync()
+    return world
+
+
+@pytest.mark.parametrize(("passages", "segments"), [(2, [2, 2, 2, 2]), (20, [2, 1, 2, 1])])
+def test_refreshes_do_not_break_the_vector_index_into_pieces(indexed, passages, segments):
+    seen = []
+    for number in range(4):
+        indexed.write(f"{number}.md", prose(number, passages))
+        indexed.sync()
+        indexed.store.chunks.compact()
+        tidy_if_due(indexed.workspace())
+        seen.append(indexed.store.chunks.vector_segments())
+    assert seen == segments
+    for number in range(4):
+        assert indexed.found(paragraph(f"{number} 1"), by="vector", k=1) == [f"{number}.md"]
+    indexed.assert_exact()
+
+
+def test_a_kill_between_training_a_vector_index_and_dropping_the_old_one(indexed, monkeypatch):
+    indexed.write("b.md", prose("b", 2))
+    indexed.sync()
+    with monkeypatch.context() as patch:
+        patch.setattr(ChunkTable, "_drop_vector_indexes", lambda *_, **__: None)
+        indexed.store.chunks.build_vector_index()
+    assert len(indexed.store.chunks._vector_indexes()) == 2
+    assert indexed.found(paragraph("b 1"), by="vector", k=1) == ["b.md"]
+    indexed.write("c.md", prose("c", 2))
+    indexed.sync()
+    indexed.store.chunks.compact()
+    tidy_if_due(indexed.workspace())
+    assert indexed.store.chunks._vector_indexes() == ["vectors_trained_on_404"]
+    assert indexed.found(paragraph("c 1"), by="vector", k=1) == ["c.md"]
 
 
 @pytest.mark.slow

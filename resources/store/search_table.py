@@ -14,7 +14,7 @@ from noesis_assets.config.settings import recordable
 from noesis_assets.domain.states import Mode
 from noesis_assets.resources.store.sql import equals, one_of
 from noesis_assets.resources.store.table import Row, Table
-from noesis_assets.resources.store.tended import LARGE
+from noesis_assets.resources.store.tended import FULL_FRAGMENT, LARGE
 
 Vector = NDArray[np.float32]
 VectorBatch = tuple[Sequence[str], Sequence[Vector]]  # row ids and their vectors
@@ -30,6 +30,9 @@ _KEYWORDS = FTS(
 # Comparing the query with this many vectors takes some 10 ms. Past that, an index pays.
 INDEXED_FROM = 5000
 _ROWS_PER_PARTITION = 1024
+# Each refresh adds a segment to the vector index. A search probes them all, and LanceDB never merges them.
+_MOST_SEGMENTS = 2
+_REWRITTEN_SHARE = 1 / 32  # of the rows; training anew is quicker than rewriting more
 
 
 class ModelRecord(NamedTuple):
@@ -136,33 +139,51 @@ class SearchTable(Table):
         return None if stats is None else int(stats.num_unindexed_rows)
 
     def unindexed_vectors(self) -> int:
-        return sum(
-            self.read(lambda lance: [lance.index_stats(n).num_unindexed_rows for n in self._vector_indexes()])
-        )
+        return sum(int(stats.num_unindexed_rows) for stats in self._vector_stats())
 
     def build_keyword_index(self) -> None:
         with self.commit() as lance:
             lance.create_index(self.keyword_column, config=_KEYWORDS, replace=True, name="keywords")
 
+    def compact(self) -> None:
+        """The rows of earlier refreshes are rewritten first, so that one segment replaces theirs."""
+        with self._lock():
+            if self.vector_segments() >= _MOST_SEGMENTS and self.unindexed_vectors():
+                recent, _ = self._in_fragments_under(FULL_FRAGMENT)
+                if 0 < len(recent) <= _REWRITTEN_SHARE * self.count():
+                    self._rewrite(recent)
+            super().compact()
+
+    def vector_segments(self) -> int:
+        return sum(int(stats.num_indices) for stats in self._vector_stats())
+
     def vector_index_is_due(self) -> bool:
-        """Upkeep adds new rows to an index, which is trained anew only for four times as many."""
+        """It is trained anew for four times as many rows, or when it has fallen into pieces."""
+        if self.vector_segments() > _MOST_SEGMENTS:
+            return True
         trained_on = max((int(name.removeprefix(_VECTORS)) for name in self._vector_indexes()), default=0)
         due_at = max(INDEXED_FROM, 4 * trained_on)
         return self.count() >= due_at and self.count("vector IS NOT NULL") >= due_at  # the first is free
 
     def build_vector_index(self) -> None:
+        """Searches go on with the old one meanwhile."""
         with self._lock():
-            self._drop_vector_indexes()
-            if (rows := self.count("vector IS NOT NULL")) >= INDEXED_FROM:
+            rows = self.count("vector IS NOT NULL")
+            name = f"{_VECTORS}{rows}" if rows >= INDEXED_FROM else None
+            if name:
                 config = IvfSq("cosine", rows // _ROWS_PER_PARTITION, max_iterations=10, sample_rate=64)
                 with self.commit() as lance:
-                    lance.create_index("vector", config=config, name=f"{_VECTORS}{rows}")
+                    lance.create_index("vector", config=config, name=name, replace=True)
+            self._drop_vector_indexes(but=name)
 
     def _vector_indexes(self) -> list[str]:
         return [name for name in self._index_names() if name.startswith(_VECTORS)]
 
-    def _drop_vector_indexes(self) -> None:
-        for name in self._vector_indexes():
+    def _vector_stats(self) -> list[Any]:
+        return self.read(lambda lance: [lance.index_stats(name) for name in self._vector_indexes()])
+
+    def _drop_vector_indexes(self, but: str | None = None) -> None:
+        for name in set(self._vector_indexes()) - {but}:
             with self.commit() as lance:
                 lance.drop_index(name)
 
