@@ -1,12 +1,13 @@
 """How a first build, a live edit and search change from one size of source to another.
 
-    python -m benchmarks.growth [--files 10000 100000] [--edits 10] [--wear 1000]
+    python -m benchmarks.growth [--files 10000 100000] [--builds 3] [--edits 10] [--wear 1000]
 
 Each file has ten passages. The first build gets random vectors, stored under the default model's name, so
 that `noesis up` can then go on with the real model.
 """
 
 import argparse
+import shutil
 import statistics
 import tempfile
 import time
@@ -16,7 +17,7 @@ from pathlib import Path
 
 import lancedb
 
-from benchmarks.measure import noesis, run_python
+from benchmarks.measure import Run, noesis, run_python
 from benchmarks.running import INDEX, UP, Probe, running, wait_for, wait_until_idle
 from noesis_assets import Noesis
 from tests.support.files import paragraph, prose
@@ -48,19 +49,30 @@ def _file(home: Path, number: int) -> Path:
     return home / f"docs/{number // 100}/{number}.md"
 
 
-def first_build(home: Path) -> Figures:
-    build = run_python("-c", BUILD, folder=home)
-    yield "First build, s", build.seconds
-    yield "First build, peak MB", build.peak_mb
+def first_build(home: Path) -> Run:
+    shutil.rmtree(home / ".noesis", ignore_errors=True)
+    return run_python("-c", BUILD, folder=home)
+
+
+def first_builds(homes: dict[int, Path], rounds: int) -> None:
+    """The sizes take turns, since a machine's speed drifts."""
+    builds = {files: [] for files in homes}
+    for _ in range(rounds):
+        for files, home in homes.items():
+            builds[files].append(build := first_build(home))
+            _show(files, "A first build, s", build.seconds)
+    for files, own in builds.items():
+        _show(files, "First build, median s", statistics.median(build.seconds for build in own))
+        _show(files, "First build, peak MB", max(build.peak_mb for build in own))
 
 
 def live_edits(home: Path, files: int, edits: int, wear: int) -> Figures:
     """The edited word is in the first sentence, so the file's summary changes too."""
     summaries = lancedb.connect(home / INDEX, read_consistency_interval=timedelta(0)).open_table("summaries")
-    with running(UP, home) as up, Noesis(home) as reader:
+    fresh = shutil.copytree(home, home.with_suffix(".fresh"))
+    with running(UP, home) as up, Noesis(home) as reader, Noesis(fresh) as fresh_reader:
         probe = Probe(home / INDEX)
         wait_until_idle(up)
-        fresh = _search_ms(reader)
         ids = {row["path"]: row["doc_id"] for row in reader.documents()}
 
         def edit(number: int, summarized: bool) -> tuple[float, float]:
@@ -78,24 +90,46 @@ def live_edits(home: Path, files: int, edits: int, wear: int) -> Figures:
         wait_until_idle(up)
         yield f"{wear:,} edits in a row, median s", statistics.median(worn)
         yield "The same, slowest s", max(worn)
-        yield "Search on the fresh build, ms", fresh
-        yield "Search after those edits, ms", _search_ms(reader)
+        rows = "Search on a copy of the fresh build, ms", "Search after those edits, ms"
+        yield from zip(rows, _search_ms(fresh_reader, reader), strict=True)
+
+        def edit_code(number: int) -> float:
+            wait_until_idle(up)
+            started = time.perf_counter()
+            (home / "docs/0/code.py").write_text(
+                f'def f(x):\n    """Gives w{number}."""\n    return g(x) + 1\n'
+            )
+            done = f"path = '0/code.py' AND contains(text, 'w{number}') AND vector IS NOT NULL"
+            wait_for(lambda: summaries.count_rows(done), 0.1)
+            return time.perf_counter() - started
+
+        yield (
+            "An edit of code until its summary is searchable, s",
+            statistics.median(map(edit_code, range(3))),
+        )
+        wait_until_idle(up)
     assert noesis(home, "status").report["sources"][0]["fresh"]
 
 
-def _search_ms(reader: Noesis) -> float:
-    reader.warm_up()
-    times = []
+def _search_ms(*readers: Noesis) -> list[float]:
+    """They take turns at each query."""
+    times = [[] for _ in readers]
     for number in range(320):  # long enough that a sensor's tick falls on only a few
-        started = time.perf_counter()
-        assert reader.search(" ".join(paragraph(f"query {number}").split()[:4])).hits
-        times.append(time.perf_counter() - started)
-    return 1000 * statistics.median(times[20:])
+        for reader, own in zip(readers, times, strict=True):
+            started = time.perf_counter()
+            assert reader.search(" ".join(paragraph(f"query {number}").split()[:4])).hits
+            own.append(time.perf_counter() - started)
+    return [1000 * statistics.median(own[20:]) for own in times]
+
+
+def _show(files: int, row: str, figure: float) -> None:
+    print(f"| {files:,} files | {row} | {figure:,.3f} |", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--files", type=int, nargs="+", default=[10_000, 100_000])
+    parser.add_argument("--builds", type=int, default=3, help="how many first builds of each size")
     parser.add_argument(
         "--edits", type=int, default=10, help="how many are timed until their summary is there"
     )
@@ -103,12 +137,14 @@ def main() -> None:
         "--wear", type=int, default=1000, help="how many follow, before search is timed again"
     )
     arguments = parser.parse_args()
-    for files in arguments.files:
-        with tempfile.TemporaryDirectory() as scratch:
-            write_source(home := Path(scratch), files)
-            for part in first_build(home), live_edits(home, files, arguments.edits, arguments.wear):
-                for row, figure in part:
-                    print(f"| {files:,} files | {row} | {figure:,.3f} |", flush=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        homes = {files: Path(scratch, str(files)) for files in arguments.files}
+        for files, home in homes.items():
+            write_source(home, files)
+        first_builds(homes, arguments.builds)
+        for files, home in homes.items():
+            for row, figure in live_edits(home, files, arguments.edits, arguments.wear):
+                _show(files, row, figure)
 
 
 if __name__ == "__main__":

@@ -128,7 +128,9 @@ async def mcp(home: Path, file: Path) -> list[tuple[str, float]]:
 
 def measure(name: str, home: Path, small: Path) -> Figures:
     file = write_input(name, home / "docs", small)
-    yield from first_build(home)
+    build = first_build(home)
+    yield "First build, s", build.seconds
+    yield "First build, peak MB", build.peak_mb
     with Noesis(home) as index:
         symbol = min(index._workspace.store.symbols.values("name", "kind = 'function'"), default=None)
     yield from commands(home, file, symbol)
