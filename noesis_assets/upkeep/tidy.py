@@ -33,6 +33,9 @@ def tidy_if_due(workspace: Workspace) -> None:
         expire(workspace)
         for searched in store.searched:
             searched.drop_spare_columns()
+    for searched in store.searched:  # left by an earlier run's refresh, so that no edit waits for both
+        if searched.vector_index_is_in_pieces():
+            searched.build_vector_index()
     for table in store.tables:
         if _is_untidy(table, daily):
             table.compact()

@@ -157,10 +157,11 @@ class SearchTable(Table):
     def vector_segments(self) -> int:
         return sum(int(stats.num_indices) for stats in self._vector_stats())
 
+    def vector_index_is_in_pieces(self) -> bool:
+        return self.vector_segments() > _MOST_SEGMENTS
+
     def vector_index_is_due(self) -> bool:
-        """It is trained anew for four times as many rows, or when it has fallen into pieces."""
-        if self.vector_segments() > _MOST_SEGMENTS:
-            return True
+        """Upkeep adds new rows to an index, which is trained anew for four times as many."""
         trained_on = max((int(name.removeprefix(_VECTORS)) for name in self._vector_indexes()), default=0)
         due_at = max(INDEXED_FROM, 4 * trained_on)
         return self.count() >= due_at and self.count("vector IS NOT NULL") >= due_at  # the first is free
