@@ -36,6 +36,7 @@ def embed(texts, random=np.random.default_rng(0)):
 with Noesis(".", embedder=OwnEmbedder(DEFAULT_MODEL, embed, batch_size=4096)) as noesis:
     assert noesis.sync("docs").complete
 """
+_QUERIES = 200  # enough that a sensor's tick falls on only a few
 Figures = Iterator[tuple[str, float]]
 
 
@@ -112,14 +113,15 @@ def live_edits(home: Path, files: int, edits: int, wear: int) -> Figures:
 
 
 def _search_ms(*readers: Noesis) -> list[float]:
-    """They take turns at each query."""
+    """They take turns at each query. A first round brings both stores into the system's file cache."""
+    queries = [" ".join(paragraph(f"query {number}").split()[:4]) for number in range(_QUERIES)]
     times = [[] for _ in readers]
-    for number in range(320):  # long enough that a sensor's tick falls on only a few
+    for query in queries * 2:
         for reader, own in zip(readers, times, strict=True):
             started = time.perf_counter()
-            assert reader.search(" ".join(paragraph(f"query {number}").split()[:4])).hits
+            assert reader.search(query).hits
             own.append(time.perf_counter() - started)
-    return [1000 * statistics.median(own[20:]) for own in times]
+    return [1000 * statistics.median(own[_QUERIES:]) for own in times]
 
 
 def _show(files: int, row: str, figure: float) -> None:
