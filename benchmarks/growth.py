@@ -1,22 +1,25 @@
 """How a first build, a live edit and search change from one size of source to another.
 
-    python -m benchmarks.growth [--files 10000 100000] [--builds 3] [--edits 10] [--wear 1000]
+    python -m benchmarks.growth [--files 10000 100000] [--builds 3] [--edits 10] [--wear 1000] [--code 0]
 
 Each file has ten passages. The first build gets random vectors, stored under the default model's name, so
 that `noesis up` can then go on with the real model.
 """
 
 import argparse
+import math
 import shutil
 import statistics
 import tempfile
 import time
-from collections.abc import Iterator
+import uuid
+from collections.abc import Callable, Iterator
 from datetime import timedelta
 from pathlib import Path
 
 import lancedb
 
+from benchmarks import modules
 from benchmarks.measure import Run, noesis, run_python
 from benchmarks.running import INDEX, UP, Probe, running, wait_for, wait_until_idle
 from noesis_assets import Noesis
@@ -69,7 +72,7 @@ def first_builds(homes: dict[int, Path], rounds: int) -> None:
 
 def live_edits(home: Path, files: int, edits: int, wear: int) -> Figures:
     """The edited word is in the first sentence, so the file's summary changes too."""
-    summaries = lancedb.connect(home / INDEX, read_consistency_interval=timedelta(0)).open_table("summaries")
+    summaries = _summaries(home)
     fresh = shutil.copytree(home, home.with_suffix(".fresh"))
     with running(UP, home) as up, Noesis(home) as reader, Noesis(fresh) as fresh_reader:
         probe = Probe(home / INDEX)
@@ -93,23 +96,31 @@ def live_edits(home: Path, files: int, edits: int, wear: int) -> Figures:
         yield "The same, slowest s", max(worn)
         rows = "Search on a copy of the fresh build, ms", "Search after those edits, ms"
         yield from zip(rows, _search_ms(fresh_reader, reader), strict=True)
+    assert noesis(home, "status").report["sources"][0]["fresh"]
 
-        def edit_code(number: int) -> float:
+
+def code_edits(home: Path, count: int, edits: int) -> Figures:
+    """Of one of `count` modules, until its summary is searchable by vector."""
+    summaries = _summaries(home)
+    with running(UP, home) as up:
+
+        def edit(change: Callable[[Path, str], None], number: int) -> float:
+            path, word = modules.path_of(number * 7919 % count), f"w{uuid.uuid4().hex[:7]}"
             wait_until_idle(up)
             started = time.perf_counter()
-            (home / "docs/0/code.py").write_text(
-                f'def f(x):\n    """Gives w{number}."""\n    return g(x) + 1\n'
-            )
-            done = f"path = '0/code.py' AND contains(text, 'w{number}') AND vector IS NOT NULL"
-            wait_for(lambda: summaries.count_rows(done), 0.1)
+            change(home / "docs" / path, word)
+            done = f"path = '{path}' AND contains(text, '{word}') AND vector IS NOT NULL"
+            wait_for(lambda: summaries.count_rows(done), 0.2)
             return time.perf_counter() - started
 
-        yield (
-            "An edit of code until its summary is searchable, s",
-            statistics.median(map(edit_code, range(3))),
-        )
+        for row, change in modules.EDITS.items():
+            yield f"{row}, until its summary, s", statistics.median(edit(change, n) for n in range(edits))
         wait_until_idle(up)
     assert noesis(home, "status").report["sources"][0]["fresh"]
+
+
+def _summaries(home: Path) -> lancedb.Table:
+    return lancedb.connect(home / INDEX, read_consistency_interval=timedelta(0)).open_table("summaries")
 
 
 def _search_ms(*readers: Noesis) -> list[float]:
@@ -138,14 +149,23 @@ def main() -> None:
     parser.add_argument(
         "--wear", type=int, default=1000, help="how many follow, before search is timed again"
     )
+    parser.add_argument(
+        "--code", type=float, default=0, help="the share of files that are Python, which then get the edits"
+    )
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         homes = {files: Path(scratch, str(files)) for files in arguments.files}
+        code = {files: math.ceil(files * arguments.code) for files in homes}
         for files, home in homes.items():
-            write_source(home, files)
+            write_source(home, files - code[files])
+            modules.write_package(home / "docs", code[files])
         first_builds(homes, arguments.builds)
         for files, home in homes.items():
-            for row, figure in live_edits(home, files, arguments.edits, arguments.wear):
+            for row, figure in (
+                code_edits(home, code[files], arguments.edits)
+                if arguments.code
+                else live_edits(home, files, arguments.edits, arguments.wear)
+            ):
                 _show(files, row, figure)
 
 

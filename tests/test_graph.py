@@ -11,6 +11,7 @@ from noesis_assets.graph.graph import Graph
 from noesis_assets.parsing.languages import LANGUAGES, language_of
 from noesis_assets.parsing.reader import outline_of
 from noesis_assets.parsing.tokens import Tokens
+from tests.support import relinking
 
 
 class Linked:
@@ -23,10 +24,26 @@ class Linked:
         graph = Graph(
             "s", {path: outline.declarations for path, outline in outlines.items()}, BuildFacts(**facts)
         )
-        self.symbols = {symbol.symbol_id: symbol for symbol in graph.symbols}
+        self._files = {
+            path: (outline.declarations, sorted(outline.calls)) for path, outline in outlines.items()
+        }
+        self.symbols = {symbol.symbol_id: symbol for symbol in graph.symbols_in(outlines)}
         self.edges = {
             edge for path, outline in outlines.items() for edge in graph.edges_of(path, outline.calls)
         }
+
+    def assert_that_edits_relink_enough(self):
+        """Takes out each declaration in turn, and puts it back."""
+        whole, spared = self._files, 0
+        for path, (declarations, calls) in whole.items():
+            for index in range(1, len(declarations)):
+                cut = whole | {path: relinking.without(declarations, calls, index)}
+                before, after = relinking.linked(whole), relinking.linked(cut)
+                differing = {other for other in whole if before[other] != after[other]}
+                redone = relinking.relinked(whole, cut, path) & relinking.relinked(cut, whole, path)
+                assert differing <= redone, declarations[index]
+                spared += len(whole) - len(redone)
+        assert spared
 
     def names(self, kind):
         return sorted(symbol.name for symbol in self.symbols.values() if symbol.kind == kind)
@@ -111,6 +128,7 @@ def test_cpp():
     assert {"db > db::Store", "db::Store > db::Store::Put", "src/store.cc > db::Store::Put"} <= linked.pairs(
         "contains"
     )
+    linked.assert_that_edits_relink_enough()
 
 
 def test_c():
@@ -146,6 +164,7 @@ def test_c():
     assert linked.names("function") == ["helper", "log_retry", "main", "run", "start", "twice", "twice"]
     assert linked.names("class") == ["hooks_t"]
     assert linked.pairs("calls") == {"start > helper", "main > start", "main > log_retry"}
+    linked.assert_that_edits_relink_enough()
 
 
 def test_compile_commands_decide_between_headers():
@@ -211,6 +230,7 @@ def test_python():
     assert {"src/shop/cart.py > src/shop/prices.py", "run.py > src/shop/__init__.py"} <= linked.pairs(
         "imports"
     )
+    linked.assert_that_edits_relink_enough()
 
 
 def test_javascript_and_typescript():
@@ -250,6 +270,7 @@ def test_javascript_and_typescript():
     assert {pair for pair in linked.pairs("imports") if "app" in pair} == {
         f"app.tsx > lib/{name}" for name in ("shape.ts", "index.ts", "old.js")
     }
+    linked.assert_that_edits_relink_enough()
 
 
 def test_go():
@@ -282,6 +303,7 @@ def test_go():
             main.main > store.Base.Close
         """)
         assert linked.pairs("inherits") == {"store.Store > store.Base"}
+    linked.assert_that_edits_relink_enough()
 
 
 def test_rust():
@@ -317,6 +339,7 @@ def test_rust():
         one > reset
     """)
     assert linked.pairs("inherits") == {"Circle > Draw"}
+    linked.assert_that_edits_relink_enough()
 
 
 def test_java():
@@ -349,6 +372,7 @@ def test_java():
         app.Main.run > com.shop.Cart.reset
     """)
     assert linked.names("namespace") == ["app", "com", "com.shop"]
+    linked.assert_that_edits_relink_enough()
 
 
 def test_cycles_end():

@@ -153,6 +153,19 @@ class History(RuleBasedStateMachine):
         self.world.notice(self.pick(file))
         self.known = {}
 
+    @precondition(lambda self: self.files() and "\0" not in "".join(self.files().values()))
+    @rule(file=PICKS, place=PICKS, block=st.sampled_from(CODE), cut=st.booleans())
+    def watcher_and_its_run_leave_nothing_to_do(self, file, place, block, cut):
+        self.sync()
+        if cut:
+            self.world.write(self.pick(file), block)
+        else:
+            self.insert(file=file, place=place, block=block)
+        self.world.follow(self.pick(file))
+        before = self.world.content()
+        self.sync()
+        assert self.world.content() == before
+
     @precondition(files)
     @rule(file=PICKS, levels_up=st.integers(0, 2))
     def sync_without_access(self, file, levels_up):

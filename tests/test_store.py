@@ -11,6 +11,7 @@ import pytest
 
 from noesis_assets.resources.store import places, versioning
 from noesis_assets.resources.store.store import Store
+from noesis_assets.stages import extraction, symbols
 from tests.support.files import prose, word
 from tests.support.world import World
 
@@ -98,6 +99,23 @@ def test_a_newer_format_is_refused_untouched(world, command):
     before = snapshot(world.home)
     assert "newer Noesis" in world.cli(*command.split(), status=2).stderr
     assert snapshot(world.home) == before
+
+
+def test_a_store_of_format_1_opens_and_pays_for_nothing(coded, monkeypatch):
+    coded.write("a.py", "def f(x):\n    return g(x) + x * 2 - 1\n\ndef g(x):\n    return x\n")
+    with monkeypatch.context() as patch:
+        patch.setattr(extraction, "PARSER", 1)
+        patch.setattr(symbols, "LINKER", 1)
+        coded.sync()
+    database = lancedb.connect(coded.store.layout.public)
+    database.open_table("symbols").drop_columns(["declarations"])
+    database.open_table("documents").add_columns({"interface": "'a hash'"})
+    coded.store.layout.format_file.write_text("1\n")
+    coded.reopen()
+    assert (coded.embeds(), len(coded.llm.prompts)) == (0, len(set(coded.llm.prompts)))
+    coded.write("b.py", "from a import f\nf(1)")
+    coded.write("c.md", "Prose.")
+    coded.assert_exact()
 
 
 def test_migrations_run_once_in_order_and_resume(world, monkeypatch):

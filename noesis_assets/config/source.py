@@ -1,13 +1,14 @@
 """A source with its settings resolved."""
 
 from collections.abc import Container
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from noesis_assets.config.buckets import is_bucket
 from noesis_assets.config.remotes import Remote
 from noesis_assets.config.settings import SourceSettings
+from noesis_assets.domain.results import Part, StageResult
 
 Tags = tuple[tuple[str, str], ...]  # for a Dagster run
 
@@ -56,7 +57,11 @@ class SyncOptions:
     watched: bool = False  # `paths` has both ends of any file that was moved and changed
     newborn: frozenset[str] = frozenset()  # ids of files that appeared just now, and may be half of a save
     documents: frozenset[str] | None = None  # for `documents`, `chunks` and `embeddings`: only these ids
-    prose: frozenset[str] | None = None  # for the later stages: these paths alone changed, and none is code
+    part: Part | None = None  # for the later stages: all else is as the last run left it
+
+    def after(self, result: StageResult) -> SyncOptions:
+        """For the stages that follow the one which gave this result."""
+        return replace(self, part=result.part) if self.part and result.part else self
 
     def covers(self, path: str) -> bool:
         return not self.paths or is_within(path, self._places)

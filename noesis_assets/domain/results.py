@@ -31,10 +31,16 @@ class Problem:
 
 
 class Part(NamedTuple):
-    """All of a source that some passes of the watcher have touched, with both ends of each move."""
+    """All of a source that the watcher has touched, with both ends of each move, and what that reached."""
 
     documents: frozenset[str] = frozenset()
     paths: frozenset[str] = frozenset()
+    symbols: frozenset[str] = frozenset()  # those that went, and both ends of each edge that came or went
+
+    def widened(
+        self, documents: Iterable[str] = (), paths: Iterable[str] = (), symbols: Iterable[str] = ()
+    ) -> Part:
+        return Part(self.documents.union(documents), self.paths.union(paths), self.symbols.union(symbols))
 
 
 @dataclass

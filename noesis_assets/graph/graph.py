@@ -1,7 +1,7 @@
 """A source's symbols and edges."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
 from noesis_assets.domain.hashing import digest
@@ -49,10 +49,16 @@ class Graph:
             linker.add(unit, files[path])
         linker.finish()
         self._merged = linker.merged
-        self._ids: dict[Entity, str] = {}
-        self.symbols: list[Symbol] = [
-            symbol for unit in self._units.values() for symbol in self._symbols_of(unit)
-        ]
+        self._own_symbols: dict[Unit, dict[Entity, Symbol]] = {}
+
+    def symbols_in(self, paths: Container[str]) -> Iterator[Symbol]:
+        """Those that these files define or declare."""
+        for path, unit in self._units.items():
+            if path in paths:
+                yield Symbol(self._file_id(unit), FILE, path, [(path, 0)])
+                yield from self._symbols_of(unit).values()
+            elif any(other.unit.path in paths for entity in unit.entities for other in entity.declarations):
+                yield from (s for s in self._symbols_of(unit).values() if any(p in paths for p, _ in s.sites))
 
     def edges_of(self, path: str, calls: Iterable[Call]) -> set[Edge]:
         """Those that this file's code gives rise to."""
@@ -60,39 +66,46 @@ class Graph:
         edges = set(self._structure(unit))
         for caller, chain, arguments in calls:
             scope = unit.entities[caller]
-            from_id = (
-                self._ids.get(scope, "") if scope.kind != FILE and scope.unit is unit else self._file_id(unit)
-            )
+            from_id = self._id(scope) if scope.kind != FILE and scope.unit is unit else self._file_id(unit)
             for callee in callees(self._resolver, chain, arguments, scope, unit) if from_id else ():
-                edges.add(Edge(from_id, self._ids[self._merged.get(callee, callee)], CALLS))
+                edges.add(Edge(from_id, self._id(self._merged.get(callee, callee)), CALLS))
         return edges
+
+    def _id(self, entity: Entity | None) -> str:
+        """Empty for what is no symbol."""
+        symbol = entity and self._symbols_of(entity.unit).get(entity)
+        return symbol.symbol_id if symbol else ""
 
     def _file_id(self, unit: Unit) -> str:
         return file_id(self._source, unit.path)
 
-    def _symbols_of(self, unit: Unit) -> Iterator[Symbol]:
-        yield Symbol(self._file_id(unit), FILE, unit.path, [(unit.path, 0)])
+    def _symbols_of(self, unit: Unit) -> dict[Entity, Symbol]:
+        """Made when they are first asked for, since an edit needs few files' symbols."""
+        if (symbols := self._own_symbols.get(unit)) is not None:
+            return symbols
+        symbols = self._own_symbols[unit] = {}
         repeats: Counter[tuple[str, str, str]] = Counter()
         for index, entity in enumerate(unit.entities):
             is_own = index and entity.unit is unit and entity.index == index
             if is_own and entity.kind in SYMBOL_KINDS and entity not in self._merged:
                 key = entity.kind, _qualified_name(entity), entity.declared.shape
                 repeats[key] += 1
-                self._ids[entity] = digest(self._source, unit.path, *key, repeats[key])
                 sites = [(site.unit.path, site.index) for site in (entity, *entity.declarations)]
-                yield Symbol(self._ids[entity], entity.kind, key[1], sites)
+                symbol_id = digest(self._source, unit.path, *key, repeats[key])
+                symbols[entity] = Symbol(symbol_id, entity.kind, key[1], sites)
+        return symbols
 
     def _structure(self, unit: Unit) -> Iterator[Edge]:
-        own_id, ids = self._file_id(unit), self._ids
+        own_id = self._file_id(unit)
         for entity in unit.entities[1:]:
-            parent = entity.parent
-            if entity in ids:
-                if parent in ids and entity.unit is unit:
-                    yield Edge(ids[parent], ids[entity], CONTAINS)
-                if parent not in ids or parent.unit is not unit or parent.kind == NAMESPACE:
-                    yield Edge(own_id, ids[entity], CONTAINS)
-            elif entity.kind == BASE and parent in ids and (base := self._resolver.base(entity)):
-                yield Edge(ids[parent], ids[base], INHERITS)
+            parent, outer = entity.parent, self._id(entity.parent)
+            if inner := self._id(entity):
+                if outer and entity.unit is unit:
+                    yield Edge(outer, inner, CONTAINS)
+                if not (outer and parent) or parent.unit is not unit or parent.kind == NAMESPACE:
+                    yield Edge(own_id, inner, CONTAINS)
+            elif entity.kind == BASE and outer and (base := self._resolver.base(entity)):
+                yield Edge(outer, self._id(base), INHERITS)
             elif entity.kind == IMPORT:
                 kind = INCLUDES if unit.language.family is Family.C else IMPORTS
                 yield from (

@@ -3,6 +3,7 @@
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from noesis_assets.domain.reach import reach
 from noesis_assets.graph.entities import Entity, Unit, nearest
 from noesis_assets.graph.memo import Memo
 from noesis_assets.graph.modules import Modules
@@ -82,12 +83,7 @@ class Resolver:
         return self._includes[unit]
 
     def _included_by(self, unit: Unit) -> set[Unit]:
-        seen, waiting = {unit}, [unit]
-        while waiting:
-            new = set(self.includes(waiting.pop())) - seen
-            seen |= new
-            waiting += new
-        return seen
+        return reach([unit], self.includes)
 
     def _first(self, step: str, scope: Entity, unit: Unit) -> Found:
         is_rust = unit.language.family is Family.RUST

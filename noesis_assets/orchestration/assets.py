@@ -143,8 +143,12 @@ def _materialize(
 def _run(
     workspace: Workspace, stage: str, source: Source, given: RunOptions, part: Narrowed | None
 ) -> StageResult:
-    if part and stage == "manifest":  # the watcher has written it, and may be waiting to see a removal whole
+    if not part:
+        return run_stage(workspace, stage, source, given.plain())
+    if stage == "manifest":  # the watcher has written it, and may be waiting to see a removal whole
         return StageResult(
             STAGES[stage].version(workspace, source.name), listing=jobs.NOT_LISTED, basis=part.basis
         )
-    return run_stage(workspace, stage, source, part.options if part else given.plain())
+    result = run_stage(workspace, stage, source, part.options)
+    part.options = part.options.after(result)
+    return result

@@ -3,15 +3,13 @@
 Its manifest is then tagged as not listed, and the sensor asks for a whole run once the source has rested.
 """
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from noesis_assets.config.source import SyncOptions
-from noesis_assets.discovery.folder import COMPILE_COMMANDS
 from noesis_assets.domain.results import Part
 from noesis_assets.orchestration import jobs
 from noesis_assets.orchestration.history import History, tag_of
 from noesis_assets.orchestration.staleness import stale_stages
-from noesis_assets.parsing.languages import language_of
 from noesis_assets.resources.store.sql import rows_of
 from noesis_assets.stages.workspace import Workspace
 
@@ -19,7 +17,8 @@ LARGE_SOURCE = 1000  # files; a whole run over fewer takes little more than Dags
 _MOST_PATHS = 200
 
 
-class Narrowed(NamedTuple):
+@dataclass
+class Narrowed:
     options: SyncOptions
     basis: str  # as the last run recorded it
 
@@ -36,7 +35,4 @@ def narrowed(history: History, workspace: Workspace, source: str, part: Part | N
     is_same = tag_of(last, jobs.SETTINGS) == workspace.settings.fingerprint()
     if not is_same or history.failures or stale_stages(history, workspace):
         return None
-    # Code bears on the graph and the summaries of other files.
-    has_code = any(language_of(path) or path.endswith(("go.mod", COMPILE_COMMANDS)) for path in part.paths)
-    options = SyncOptions(documents=part.documents, prose=None if has_code else part.paths)
-    return Narrowed(options, tag_of(last, jobs.BASIS) or "")
+    return Narrowed(SyncOptions(documents=part.documents, part=part), tag_of(last, jobs.BASIS) or "")

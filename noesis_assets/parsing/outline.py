@@ -4,8 +4,6 @@ import json
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from noesis_assets.domain.hashing import digest
-
 FILE, NAMESPACE, CLASS, FUNCTION = SYMBOL_KINDS = "file", "namespace", "class", "function"
 VARIABLE, ALIAS, IMPORT, BASE, MACRO = "variable", "alias", "import", "base", "macro"
 CONSTRUCTORS = ("__init__", "constructor")  # besides the name of the class
@@ -62,8 +60,7 @@ class Outline:
         texts = [
             json.dumps(part, ensure_ascii=False, separators=(",", ":")) if part else "" for part in parts
         ]
-        row = dict(zip(("declarations", "places", "calls", "literals"), texts, strict=True))
-        return row | {"interface": digest(row["declarations"]) if self.declarations else ""}
+        return dict(zip(("declarations", "places", "calls", "literals"), texts, strict=True))
 
 
 def load_declarations(stored: str) -> list[Declaration]:

@@ -5,6 +5,7 @@ from noesis_assets.domain.errors import Overtaken
 from noesis_assets.domain.results import Problem
 from noesis_assets.stages.llm_calls import LlmCalls
 from noesis_assets.stages.llm_choice import expected_writer
+from noesis_assets.stages.summary_inputs import SummaryInputs
 from noesis_assets.stages.summary_plan import SummaryPlan
 from noesis_assets.stages.symbols import GraphPlan
 from noesis_assets.stages.workspace import Workspace
@@ -16,7 +17,7 @@ def graph_differences(workspace: Workspace, source: Source, trusting: bool) -> l
     paths = {*plan.stale, *plan.orphans}
     if not trusting:
         paths.update(row["path"] for rows in plan.symbol_changes(plan.files) for row in rows)
-        paths.update(path for differing, _ in plan.edge_changes(plan.files) for path in differing)
+        paths.update(path for change in plan.edge_changes(plan.files) for path in change.paths)
     return [
         *(Problem(source.name, path, "its symbols or edges are not current") for path in paths),
         *plan.problems,
@@ -26,7 +27,7 @@ def graph_differences(workspace: Workspace, source: Source, trusting: bool) -> l
 def summary_differences(workspace: Workspace, source: Source, trusting: bool) -> list[Problem]:
     """Unless `trusting`, every summary is put together again, from the stored replies, and compared."""
     writer = expected_writer(workspace)
-    plan = SummaryPlan(workspace, source.name, writer)
+    plan = SummaryPlan(workspace, SummaryInputs(workspace, source.name, writer))
     stored = dict(plan.rows)
     try:
         waves = [*plan.inputs.symbol_waves(), *plan.inputs.tree_waves()]

@@ -35,8 +35,8 @@ def reconcile_embeddings(
 def reconcile_summary_embeddings(
     workspace: Workspace, source: Source, options: SyncOptions, journal: Journal
 ) -> StageResult:
-    # A folder's summary has the empty id.
-    own = None if options.prose is None or options.documents is None else options.documents | {""}
+    part = options.part
+    own = part.documents | {""} if part and len(part.documents) <= KEYS_PER_QUERY else None  # "" for folders
     return _Vectors(workspace, workspace.store.summaries).reconcile(
         source, replace(options, documents=own), journal
     )

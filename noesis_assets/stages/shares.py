@@ -28,9 +28,11 @@ from noesis_assets.stages.llm_choice import note_endpoint, writer_to_use
 from noesis_assets.stages.model_calls import ModelCalls
 from noesis_assets.stages.pipeline import lock_of
 from noesis_assets.stages.summary_causes import entry_for
+from noesis_assets.stages.summary_inputs import SummaryInputs
 from noesis_assets.stages.summary_plan import SummaryPlan
 from noesis_assets.stages.workspace import Workspace
-from noesis_assets.summaries.nodes import ANALYSIS, Node
+from noesis_assets.summaries.nodes import Node
+from noesis_assets.summaries.reads import ANALYSIS
 
 _MOST_SHARES = 128  # each reads the keys of the whole source
 
@@ -107,7 +109,7 @@ class _Level:
         self.due: list[Node] = []
         if self.writer == EXTRACTIVE:
             return
-        self.plan = plan = SummaryPlan(workspace, source.name, self.writer)
+        self.plan = plan = SummaryPlan(workspace, SummaryInputs(workspace, source.name, self.writer))
         waves = plan.inputs.tree_waves() if level == FILE else plan.inputs.symbol_waves()
         nodes = [node for wave in waves for node in wave]
         own = [node for node in nodes if node.kind == level and share.holds(_gist_of(node))]

@@ -5,35 +5,48 @@ from collections.abc import Collection, Iterable
 from noesis_assets.config.settings import EXTRACTIVE
 from noesis_assets.config.source import Source, SyncOptions
 from noesis_assets.domain.errors import Overtaken, WrongModel
-from noesis_assets.domain.results import Problem, StageResult
+from noesis_assets.domain.results import Part, Problem, StageResult
 from noesis_assets.resources.store.sql import equals, one_of
 from noesis_assets.resources.store.store import Store
-from noesis_assets.resources.store.table import Row
 from noesis_assets.stages.journal import Journal
 from noesis_assets.stages.llm_calls import LlmCalls
 from noesis_assets.stages.llm_choice import note_endpoint, writer_to_use
 from noesis_assets.stages.summary_causes import entry_for
+from noesis_assets.stages.summary_inputs import BranchInputs, NeighbourInputs, SummaryInputs
 from noesis_assets.stages.summary_plan import Change, SummaryPlan
+from noesis_assets.stages.symbols import bears_on_code
 from noesis_assets.stages.workspace import Workspace
-from noesis_assets.summaries.nodes import ANALYSIS, SYMBOL_LEVELS, TREE_LEVELS, Node
+from noesis_assets.summaries.nodes import SYMBOL_LEVELS, TREE_LEVELS, Node
+from noesis_assets.summaries.reads import ANALYSIS
+
+_MOST_BRANCHES = 1000  # files; for more, a filter that lists them is slower than reading every row
 
 
 def reconcile_symbol_summaries(
     workspace: Workspace, source: Source, options: SyncOptions, journal: Journal
 ) -> StageResult:
-    here = equals("source", source.name)
+    here, part = equals("source", source.name), options.part
     tables = workspace.store.symbols, workspace.store.analyses, workspace.store.summaries
-    if options.prose is not None or not any(
+    if not bears_on_code(part) or not any(
         table.count(f"{here} AND {one_of('kind', SYMBOL_LEVELS)}") for table in tables
     ):
         return StageResult()
-    return _Stage(workspace, source.name, SYMBOL_LEVELS, journal).run(options)
+    given = workspace, source.name, writer_to_use(workspace)
+    inputs = NeighbourInputs(*given, part) if part else SummaryInputs(*given)
+    return _Stage(workspace, inputs, SYMBOL_LEVELS, journal, part).run(options.rehash)
 
 
 def reconcile_file_summaries(
     workspace: Workspace, source: Source, options: SyncOptions, journal: Journal
 ) -> StageResult:
-    return _Stage(workspace, source.name, TREE_LEVELS, journal, options.prose).run(options)
+    inputs = _tree_inputs(workspace, source.name, writer_to_use(workspace), options.part)
+    return _Stage(workspace, inputs, TREE_LEVELS, journal, options.part).run(options.rehash)
+
+
+def _tree_inputs(workspace: Workspace, source: str, writer: str, part: Part | None) -> SummaryInputs:
+    if part and len(part.paths) <= _MOST_BRANCHES:
+        return BranchInputs(workspace, source, writer, part.paths)
+    return SummaryInputs(workspace, source, writer)
 
 
 class _Stage:
@@ -42,39 +55,36 @@ class _Stage:
     def __init__(
         self,
         workspace: Workspace,
-        source: str,
+        inputs: SummaryInputs,
         levels: Collection[str],
         journal: Journal,
-        only: Collection[str] | None = None,
+        part: Part | None,
     ) -> None:
         self._workspace = workspace
         self._store = workspace.store
-        self._source = source
+        self._source = inputs.source
         self._levels = levels
         self._journal = journal
-        self._writer = writer_to_use(workspace)
-        self._plan = SummaryPlan(workspace, source, self._writer, only)
+        self._writer = inputs.writer
+        self._plan = SummaryPlan(workspace, inputs)
         self._names = {node_id: row["name"] or row["path"] for node_id, row in self._plan.rows.items()}
-        self._result = StageResult()
+        self._result = StageResult(part=part)
         self._result.counts.update(written=0, llm_calls=0, llm_tokens=0)
 
-    def run(self, options: SyncOptions) -> StageResult:
+    def run(self, rehash: bool) -> StageResult:
         result, calls = self._result, LlmCalls(self._workspace, self._writer, self._result)
         try:
-            self._reconcile(calls, trusting=not options.rehash)
+            self._reconcile(calls, trusting=not rehash)
         except Overtaken:
             result.problems.append(Problem(self._source, "", "its summaries wait for the next sync"))
         if isinstance(calls.error, WrongModel):
             raise calls.error
-        rows = [row for row in self._own_rows() if row["kind"] != ANALYSIS]
-        stale = sum(row["stale"] for row in rows)
         if calls.error:
             result.problems = [Problem(self._source, "", str(calls.error), detail=calls.error.detail)]
-        result.counts.update(summaries=len(rows), stale=stale)
+        own = f"{equals('source', self._source)} AND {one_of('kind', self._levels)}"
+        stale = self._store.summaries.arrow(["stale"], own)["stale"].to_pylist()
+        result.counts.update(summaries=len(stale), stale=sum(stale))
         return result
-
-    def _own_rows(self) -> list[Row]:
-        return [row for row in self._plan.rows.values() if row["kind"] in self._levels]
 
     def _reconcile(self, calls: LlmCalls, trusting: bool) -> None:
         plan, is_first = self._plan, self._levels is SYMBOL_LEVELS
@@ -98,7 +108,12 @@ class _Stage:
 
     def _mark_tree_stale(self, free: LlmCalls) -> None:
         """The levels above would otherwise pass for current while this stage waits for the LLM."""
-        pages = self._plan.changes(self._plan.inputs.tree_waves(), free)
+        plan, part = self._plan, self._result.part
+        if part:
+            plan = SummaryPlan(
+                self._workspace, _tree_inputs(self._workspace, self._source, self._writer, part)
+            )
+        pages = plan.changes(plan.inputs.tree_waves(), free)
         ids = [
             c.node.node_id for page in pages for c in page if c.old and c.new["stale"] and not c.old["stale"]
         ]
@@ -115,6 +130,8 @@ class _Stage:
         self._publish(gathered, orphans)
 
     def _publish(self, changes: list[Change], orphans: Collection[str] = ()) -> None:
+        if part := self._result.part:
+            self._result.part = part.widened((c.node.doc_id for c in changes), (c.node.path for c in changes))
         for change in changes:
             if change.error:
                 self._result.problems.append(

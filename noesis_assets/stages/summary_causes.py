@@ -7,7 +7,7 @@ from noesis_assets.domain.spending import Spend
 from noesis_assets.parsing.outline import FILE
 from noesis_assets.stages.journal import TEXT, Entry, part_of
 from noesis_assets.stages.summary_plan import Change
-from noesis_assets.summaries.nodes import ANALYSIS, OWN
+from noesis_assets.summaries.reads import ANALYSIS, OWN
 
 _CAUSES_NAMED = 3
 

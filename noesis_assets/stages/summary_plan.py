@@ -12,13 +12,14 @@ from noesis_assets.domain.hashing import digest
 from noesis_assets.domain.progress import Advance
 from noesis_assets.domain.spending import Spend
 from noesis_assets.stages.llm_calls import LlmCalls
-from noesis_assets.stages.summary_inputs import BranchInputs, SummaryInputs
+from noesis_assets.stages.summary_inputs import SummaryInputs
 from noesis_assets.stages.summary_writer import write_all
 from noesis_assets.stages.versions import summary_version
 from noesis_assets.stages.workspace import Workspace
 from noesis_assets.summaries.brief import Brief, Part
 from noesis_assets.summaries.extractive import extract_summary
-from noesis_assets.summaries.nodes import ANALYSIS, OWN, Input, Node, Row
+from noesis_assets.summaries.nodes import Node, Row
+from noesis_assets.summaries.reads import ANALYSIS, OWN, Input
 from noesis_assets.summaries.writing import Written, is_copy_of_input
 
 _PAGE = 2000
@@ -37,21 +38,14 @@ class Change(NamedTuple):
 class SummaryPlan:
     """`rows` follows the changes that `changes` yields, whether or not the caller publishes them."""
 
-    def __init__(
-        self, workspace: Workspace, source: str, writer: str, only: Collection[str] | None = None
-    ) -> None:
-        """With `only`, paths that hold no code, it covers just those and the folders above them."""
-        self.inputs = (
-            SummaryInputs(workspace, source, analyses=writer != EXTRACTIVE)
-            if only is None
-            else BranchInputs(workspace, source, only)
-        )
+    def __init__(self, workspace: Workspace, inputs: SummaryInputs) -> None:
+        self.inputs = inputs
         self.rows = self.inputs.stored_rows()
         self._published = list(self.rows.values())
-        self._source = source
-        self._writer = writer
+        self._source = inputs.source
+        self._writer = inputs.writer
         self._max_chars = workspace.settings.llm.max_input_chars
-        self._version = summary_version(workspace.settings, writer)
+        self._version = summary_version(workspace.settings, inputs.writer)
 
     @cached_property
     def published_replies(self) -> dict[str, str]:
@@ -60,7 +54,7 @@ class SummaryPlan:
     def drop_others(self, waves: list[list[Node]], levels: Collection[str] | None = None) -> set[str]:
         """Returns the ids of the rows at these levels, or at all, that have no node."""
         held = {node_id for node_id, row in self.rows.items() if levels is None or row["kind"] in levels}
-        orphans = held - {node.node_id for wave in waves for node in wave} - self.inputs.settled.keys()
+        orphans = held - {node.node_id for wave in waves for node in wave} - self.inputs.settled
         for node_id in orphans:
             del self.rows[node_id]
         return orphans

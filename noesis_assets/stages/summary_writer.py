@@ -9,7 +9,7 @@ from noesis_assets.domain.spending import Spend
 from noesis_assets.parsing.outline import FILE
 from noesis_assets.stages.llm_calls import Answer, LlmCalls, reply_key
 from noesis_assets.summaries.brief import Brief
-from noesis_assets.summaries.nodes import ANALYSIS
+from noesis_assets.summaries.reads import ANALYSIS
 from noesis_assets.summaries.writing import Unshrinkable, Writing, prompts_for
 
 

@@ -6,9 +6,9 @@ from noesis_assets.resources.converter.ocr import has_ocr
 
 DISCOVERY = 1
 READER = 1
-PARSER = 1  # with the grammars and the query files
+PARSER = 2  # with the grammars and the query files
 CHUNKER = 1
-LINKER = 1
+LINKER = 2
 EXTRACTION = 1
 PROMPTS = 1
 

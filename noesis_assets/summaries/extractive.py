@@ -8,7 +8,8 @@ from noesis_assets.parsing.outline import CLASS, FILE, FUNCTION, NAMESPACE
 from noesis_assets.parsing.places import is_legal_notice
 from noesis_assets.reading.markup import without_front_matter
 from noesis_assets.summaries.brief import Brief, Document, Part
-from noesis_assets.summaries.nodes import ANALYSIS, BASE, CALLEE, CALLER, FOLDER, HUB, MEMBER
+from noesis_assets.summaries.nodes import FOLDER
+from noesis_assets.summaries.reads import ANALYSIS, BASE, CALLEE, CALLER, HUB, MEMBER
 
 _LEAD_CHARS = 300
 _LIST_CHARS = 300

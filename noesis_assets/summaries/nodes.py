@@ -1,34 +1,23 @@
-"""The things that get a summary, and which others each one reads."""
+"""The things that get a summary, each with its inputs."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
-from typing import Any, NamedTuple
+from typing import Any
 
 from noesis_assets.domain.hashing import digest
 from noesis_assets.domain.paths import split_path
-from noesis_assets.graph.graph import CALLS, CONTAINS, INHERITS, Edge, file_id
+from noesis_assets.domain.reach import reach
+from noesis_assets.graph.graph import file_id
 from noesis_assets.parsing.outline import CLASS, FILE, FUNCTION, NAMESPACE
+from noesis_assets.summaries.reads import ANALYSIS, OWN, Input, Reads, analysis_id
 
 Row = dict[str, Any]
 
-ANALYSIS, FOLDER, SOURCE = "analysis", "folder", "source"
+FOLDER, SOURCE = "folder", "source"
 SYMBOL_LEVELS = (ANALYSIS, FUNCTION, CLASS, NAMESPACE)
 TREE_LEVELS = (FILE, FOLDER, SOURCE)
-OWN, CALLER, CALLEE, HUB, BASE, MEMBER = "own analysis", "caller", "callee", "common callee", "base", "member"
-MOST_CALLERS = 20
-
-
-class Input(NamedTuple):
-    role: str
-    name: str
-    node_id: str
-
-    @property
-    def is_read(self) -> bool:
-        """A function with very many callers is only named."""
-        return self.role != HUB
 
 
 @dataclass(slots=True)
@@ -48,32 +37,22 @@ class Node:
         return self.symbol is not None and self.symbol["trivial"] is not None
 
 
-def analysis_id(symbol_id: str) -> str:
-    return f"{symbol_id}/{ANALYSIS}"
+def symbol_nodes(
+    symbols: list[Row], reads: Reads, analyses: bool, only: Container[str] | None = None
+) -> list[list[Node]]:
+    """Levels 1 to 4, in waves that each read only earlier ones. Extraction needs no `analyses`.
 
-
-def symbol_nodes(symbols: list[Row], edges: Iterable[Edge], analyses: bool) -> list[list[Node]]:
-    """Levels 1 to 4, in waves that each read only earlier ones. Extraction needs no `analyses`."""
+    The `symbols` are all those of their files, even if `only` some get a node.
+    """
     contents = {row["path"]: row["outline_hash"] for row in symbols if row["kind"] == FILE}
-    nodes = {
-        row["symbol_id"]: Node(row["symbol_id"], row["kind"], row["name"], row["path"], row["doc_id"], row)
+    in_order = [
+        Node(row["symbol_id"], row["kind"], row["name"], row["path"], row["doc_id"], row)
         for row in sorted(symbols, key=lambda row: (row["path"], row["start"]))
         if row["kind"] != FILE
-    }
-    callers: dict[str, list[Node]] = defaultdict(list)
-    for from_id, to_id, kind in set(edges):
-        origin, target = nodes.get(from_id), nodes.get(to_id)
-        if not origin or not target or origin is target:
-            continue
-        if kind == CALLS and origin.kind == target.kind == FUNCTION:
-            callers[to_id].append(origin)
-        elif kind == INHERITS:
-            origin.inputs.append(Input(BASE, target.name, to_id))
-        elif kind == CONTAINS and (
-            origin.kind == NAMESPACE or (origin.kind, target.kind) == (CLASS, FUNCTION)
-        ):
-            origin.inputs.append(Input(MEMBER, target.name.removeprefix(origin.name).lstrip(":."), to_id))
-    _add_neighbours(nodes, callers)
+    ]
+    nodes = {node.node_id: node for node in in_order if only is None or node.node_id in only}
+    for reader, read in reads.inputs_of(nodes.keys()):
+        nodes[reader].inputs.append(read)
     levels: dict[str, list[Node]] = defaultdict(list)
     for node in nodes.values():
         levels[node.kind].append(node)
@@ -89,7 +68,7 @@ def symbol_nodes(symbols: list[Row], edges: Iterable[Edge], analyses: bool) -> l
             )
             levels[ANALYSIS].append(own)
             node.inputs.append(Input(OWN, "", own.node_id))
-    for node, inner in _nested(nodes.values()):
+    for node, inner in _nested(in_order):
         if node.kind == CLASS and inner.symbol:
             node.holes.append((inner.symbol["start"], inner.symbol["end"]))
     for node in levels[CLASS]:
@@ -143,16 +122,6 @@ def tree_nodes(
     return [list(files.values()), *_in_order(list(folders.values()))]
 
 
-def _add_neighbours(nodes: dict[str, Node], callers: dict[str, list[Node]]) -> None:
-    for callee_id, found in callers.items():
-        callee, is_hub = nodes[callee_id], len(found) > MOST_CALLERS
-        for caller in found:
-            if not caller.is_trivial:
-                caller.inputs.append(Input(HUB if is_hub else CALLEE, callee.name, analysis_id(callee_id)))
-            if not is_hub and not callee.is_trivial:
-                callee.inputs.append(Input(CALLER, caller.name, analysis_id(caller.node_id)))
-
-
 def _nested(nodes: Iterable[Node]) -> Iterator[tuple[Node, Node]]:
     """Each class or function with those written directly inside it. Takes them in the text's order."""
     around: list[tuple[Node, int]] = []
@@ -167,16 +136,21 @@ def _nested(nodes: Iterable[Node]) -> Iterator[tuple[Node, Node]]:
 
 def _in_order(nodes: list[Node]) -> Iterator[list[Node]]:
     by_id = {node.node_id: node for node in nodes}
+
+    def read_by(node_id: str) -> list[str]:
+        return sorted(read.node_id for read in by_id[node_id].inputs if read.node_id in by_id)
+
     while True:
-        order = TopologicalSorter(
-            {n.node_id: sorted(i.node_id for i in n.inputs if i.node_id in by_id) for n in nodes}
-        )
+        order = TopologicalSorter({node_id: read_by(node_id) for node_id in by_id})
         try:
             order.prepare()
             break
         except CycleError as cycle:  # as in a template that derives from its own specialization
-            for node in map(by_id.__getitem__, cycle.args[1]):
-                node.inputs = [read for read in node.inputs if read.node_id not in cycle.args[1]]
+            # All cycles that touch this one go with it, so it does not matter which was found first.
+            first = cycle.args[1][0]
+            knot = {other for other in reach([first], read_by) if first in reach([other], read_by)}
+            for node in map(by_id.__getitem__, knot):
+                node.inputs = [read for read in node.inputs if read.node_id not in knot]
     while ready := order.get_ready():
         yield sorted((by_id[node_id] for node_id in ready), key=lambda node: node.path)
         order.done(*ready)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 from noesis_assets.parsing.languages import language_of
 from noesis_assets.parsing.outline import CLASS, FILE, FUNCTION, NAMESPACE
 from noesis_assets.summaries.brief import Brief, Part
-from noesis_assets.summaries.nodes import ANALYSIS, FOLDER, OWN, SOURCE
+from noesis_assets.summaries.nodes import FOLDER, SOURCE
+from noesis_assets.summaries.reads import ANALYSIS, OWN
 
 MOST_WORDS = 60
 

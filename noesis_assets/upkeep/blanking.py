@@ -5,12 +5,13 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from noesis_assets.config.settings import EXTRACTIVE
+from noesis_assets.domain.reach import reach
 from noesis_assets.resources.store import schemas
 from noesis_assets.resources.store.sql import equals, one_of, quote
 from noesis_assets.resources.store.store import Store
 from noesis_assets.resources.store.table import Row
 from noesis_assets.stages.summary_plan import content_columns
-from noesis_assets.summaries.nodes import ANALYSIS, analysis_id
+from noesis_assets.summaries.reads import ANALYSIS, analysis_id
 from noesis_assets.summaries.writing import Written
 
 
@@ -50,9 +51,4 @@ def _with_readers(rows: dict[str, Row], start: set[str]) -> set[str]:
     for node_id, row in rows.items():
         for key in json.loads(row["inputs"]):
             readers[key.rpartition(" ")[2]].append(node_id)
-    found, waiting = set(start), list(start)
-    while waiting:
-        new = set(readers[waiting.pop()]) - found
-        found |= new
-        waiting += new
-    return found
+    return reach(start, readers.__getitem__)

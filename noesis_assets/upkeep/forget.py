@@ -10,7 +10,7 @@ from noesis_assets.stages.forgotten import forgotten_row
 from noesis_assets.stages.identity import ANONYMOUS, Known
 from noesis_assets.stages.pipeline import source_at_rest
 from noesis_assets.stages.workspace import Workspace
-from noesis_assets.summaries.nodes import ANALYSIS
+from noesis_assets.summaries.reads import ANALYSIS
 from noesis_assets.upkeep.blanking import blank_summaries
 from noesis_assets.upkeep.expiry import keys_in_use
 from noesis_assets.upkeep.tidy import scrub

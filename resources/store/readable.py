@@ -134,13 +134,14 @@ class Readable:
     def values(self, column: str, where: str | None = None) -> set[str]:
         return set(self.arrow([column], where)[column].unique().to_pylist())
 
-    def get(self, keys: Collection[str], columns: Sequence[str] | None = None) -> Iterator[Row]:
-        names = list(columns or self.schema.names)
+    def get(self, keys: Collection[str], columns: Sequence[str] | None = None, by: str = "") -> Iterator[Row]:
+        """The rows with these keys, or with these values in the column `by`."""
+        names, key = list(columns or self.schema.names), by or self.key
 
         def take(_: Any) -> pa.Table:
             version = self.pinned()
-            found = self._keys_in(version)
-            row_ids = found["_rowid"].filter(pc.is_in(found[self.key], pa.array(keys, pa.string())))
+            found = self._keys_in(version, key)
+            row_ids = found["_rowid"].filter(pc.is_in(found[key], pa.array(keys, pa.string())))
             if not len(row_ids):
                 return self.schema.empty_table()
             return version.take_row_ids(row_ids.to_pylist()).select(names).to_arrow()
@@ -149,7 +150,7 @@ class Readable:
             for batch in self.read(take).to_batches(KEYS_PER_QUERY):
                 yield from batch.to_pylist()
         elif keys:
-            yield from self.rows(names, one_of(self.key, keys))
+            yield from self.rows(names, one_of(key, keys))
 
     def fingerprint(self, columns: Sequence[str], where: str) -> str:
         """Of these columns of the matching rows, in whatever order they are stored."""
@@ -175,5 +176,5 @@ class Readable:
         ).to_pylist()
         return rows
 
-    def _keys_in(self, lance: Any) -> pa.Table:
-        return lance.search().select([self.key]).with_row_id(True).limit(None).to_arrow()
+    def _keys_in(self, lance: Any, key: str = "") -> pa.Table:
+        return lance.search().select([key or self.key]).with_row_id(True).limit(None).to_arrow()

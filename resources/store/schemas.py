@@ -15,7 +15,7 @@ MANIFEST = _schema("doc_id source path content_hash signature media_type", size=
 DOCUMENTS = _schema(
     "doc_id source path title content_hash text mode state format category doc_type "
     "tenant_id trace_id case_id workflow_id collection_id "
-    "problem sections fingerprint text_hash declarations places calls literals interface outline_hash",
+    "problem sections fingerprint text_hash declarations places calls literals outline_hash",
     chars=pa.int64(),
     tags=_STRINGS,
 )
@@ -27,7 +27,7 @@ CHUNKS = _schema(
     vector=_VECTOR,
 )
 SYMBOLS = _schema(
-    "symbol_id source doc_id path kind name signature doc trivial fingerprint outline_hash",
+    "symbol_id source doc_id path kind name signature doc trivial fingerprint outline_hash declarations",
     start_line=pa.int32(),
     end_line=pa.int32(),
     start=pa.int32(),

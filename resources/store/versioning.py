@@ -1,12 +1,25 @@
 """The store's format number, and the migrations from one number to the next."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 
 from noesis_assets.domain.errors import UsageError
 from noesis_assets.resources.store.layout import StoreLayout
 from noesis_assets.resources.store.places import write
+from noesis_assets.resources.store.readable import Database
 
-MIGRATIONS: list[Callable[[StoreLayout], None]] = []
+
+def _keep_linked_declarations(layout: StoreLayout) -> None:
+    """A file's row in `symbols` gains them, in place of their hash in `documents`."""
+    connection = Database(layout.public, nullcontext).connection
+    for table in map(connection.open_table, connection.list_tables().tables):
+        if table.name == "symbols" and "declarations" not in table.schema.names:
+            table.add_columns({"declarations": "''"})
+        if table.name == "documents" and "interface" in table.schema.names:
+            table.drop_columns(["interface"])
+
+
+MIGRATIONS: list[Callable[[StoreLayout], None]] = [_keep_linked_declarations]
 """Entry n, counted from 1, turns format n into n + 1. A crash repeats it, so it must bear a second run."""
 
 

@@ -13,6 +13,7 @@ from click.testing import CliRunner
 from noesis_assets.checks.integrity import CHECKS, DEEP_CHECK
 from noesis_assets.cli import main
 from noesis_assets.config.home import Home
+from noesis_assets.config.source import SyncOptions
 from noesis_assets.domain.atomic import write_atomically
 from noesis_assets.live.update import Update
 from noesis_assets.resources.converter.pool import Converter
@@ -20,7 +21,7 @@ from noesis_assets.retrieval.catalog import locate
 from noesis_assets.retrieval.filters import Filters
 from noesis_assets.retrieval.search import search
 from noesis_assets.stages.labels import relabel
-from noesis_assets.stages.pipeline import run_stages
+from noesis_assets.stages.pipeline import STAGES, run_stage, run_stages
 from noesis_assets.stages.workspace import Workspace
 from noesis_assets.syncing.sync import sync
 from tests.support.models import CountingEmbedder, CountingLlm
@@ -89,6 +90,17 @@ class World:
         """What the live watcher does when these paths change."""
         workspace = self.workspace()
         Update(workspace, workspace.source("docs"), paths).publish_text().publish_vectors()
+
+    def follow(self, *paths):
+        """The same, and then the run that keeps to them. Whatever else there is must be complete."""
+        workspace = self.workspace()
+        source = workspace.source("docs")
+        part = Update(workspace, source, paths).publish_text().publish_vectors().results["manifest"].part
+        options, results = SyncOptions(documents=part.documents, part=part), {}
+        for stage in list(STAGES)[1:]:
+            results[stage] = run_stage(workspace, stage, source, options)
+            options = options.after(results[stage])
+        return results
 
     def embeds(self, *targets, **flags):
         """Syncs completely, and returns how many texts the model was given."""

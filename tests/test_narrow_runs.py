@@ -1,0 +1,103 @@
+"""The run after a live edit of code redoes what that edit reaches, and reads little else."""
+
+import pytest
+
+from noesis_assets.stages.summary_inputs import NeighbourInputs
+from noesis_assets.summaries.reads import MOST_CALLERS
+
+
+def function(name, *callees):
+    calls = "".join(f"    x = {callee}(x) + 1\n" for callee in callees)
+    return f"def {name}(x):\n{calls}    return x * 2 + len('{name}') - 3\n"
+
+
+def callers(count):
+    return "from hub import hub\n" + "".join(function(f"c{number}", "hub") for number in range(count))
+
+
+@pytest.fixture(params=["llm", "extractive"])
+def project(coded, request):
+    if request.param == "extractive":
+        coded.llm = None
+        coded.configure(llm={"model": "extractive"})
+    files = {
+        "hub.py": function("hub"),
+        "many/callers.py": callers(MOST_CALLERS),
+        "base.py": "from hub import later\nclass Base:\n  def run(self, x): return later(x) * 2 + x * x - 1",
+        "deep/child.py": "from base import Base\nclass Child(Base):\n    pass\n",
+        "deep/er/grandchild.py": "from deep.child import Child\nclass Grandchild(Child):\n    pass\n",
+        "other.py": "from hub import hub\n" + function("other"),
+        "a.h": "namespace n { /* Doubles. */ int twice(int); }",
+        "b.cc": '#include "a.h"\nnamespace n { int twice(int x) { while (x > 9) x -= 3; return x * 2; } }',
+        "far/away.py": function("away", "near") + function("near"),
+        "notes.md": "Some prose.",
+    }
+    for path, text in files.items():
+        coded.write(path, text)
+    coded.sync()
+    return coded
+
+
+def edit(world, path, text):
+    """Returns the results of the run, which leaves a whole one nothing to change."""
+    world.delete(path) if text is None else world.write(path, text)
+    results = world.follow(path)
+    assert not [problem for result in results.values() for problem in result.problems]
+    before = world.content()
+    assert set(+world.sync().counts) <= {"unchanged"}
+    assert world.content() == before
+    return results
+
+
+def test_each_kind_of_edit_reaches_all_that_it_bears_on(project):
+    one_caller_too_many = "from hub import hub\n" + function("other", "hub")
+    assert edit(project, "other.py", one_caller_too_many)["symbols"].counts["files_linked"] == 1
+    edit(project, "other.py", "from hub import hub\n" + function("other"))
+    linked = edit(project, "hub.py", function("hub") + function("later"))["symbols"]
+    assert linked.counts["files_linked"] == 2
+    assert ("Base.run", "later") in project.edges("calls")
+    edit(project, "hub.py", function("hub") + function("later", "hub"))
+    edit(project, "a.h", "namespace n { /* Makes it twice as large. */ int twice(int); int thrice(int); }")
+    edit(project, "hub.py", None)
+    assert project.content() == project.clean_build()
+
+
+def test_only_the_neighbours_are_read(project, monkeypatch):
+    read, stored_rows = set(), NeighbourInputs.stored_rows
+
+    def watched(inputs):
+        rows = stored_rows(inputs)
+        read.update(row["path"] for row in rows.values() if row["name"])
+        return rows
+
+    monkeypatch.setattr(NeighbourInputs, "stored_rows", watched)
+    edit(project, "base.py", "class Base:\n    def walk(self, x):\n        return x * 3 + x - 1\n")
+    assert read == {"base.py", "deep/child.py", "deep/er/grandchild.py"}
+
+
+def test_the_levels_above_are_marked_stale_while_the_llm_is_down(coded):
+    coded.write("x/a.py", function("f", "g") + function("g"))
+    coded.write("y/b.py", function("h"))
+    coded.sync()
+    coded.write("x/a.py", function("f", "g", "g") + function("g"))
+    coded.llm.fails = lambda prompt: True
+    coded.follow("x/a.py")
+    assert {name for name, row in coded.summaries().items() if row["stale"]} == {
+        "f",
+        "g",
+        "x/a.py",
+        "x/",
+        "/",
+    }
+    coded.llm.fails = lambda prompt: False
+    coded.assert_exact()
+
+
+def test_names_with_odd_letters_are_found_in_other_files_calls(world):
+    world.write("A.java", "class A { void run() { } }")
+    world.write("B.java", "class B { void go(A a) { a.$größe(); } }")
+    world.write("C.java", "class C { void go(A a) { a.run(); } }")
+    world.sync()
+    results = edit(world, "A.java", "class A { void run() { } void $größe() { } }")
+    assert results["symbols"].counts["files_linked"] == 2
+    assert ("B.go", "A.$größe") in world.edges("calls")
