@@ -11,7 +11,7 @@ from noesis_assets.graph.graph import Graph
 from noesis_assets.parsing.languages import LANGUAGES, language_of
 from noesis_assets.parsing.reader import outline_of
 from noesis_assets.parsing.tokens import Tokens
-from tests.support import relinking
+from tests.support.relinking import differing, relinked, rows_of, without
 
 
 class Linked:
@@ -33,15 +33,13 @@ class Linked:
         }
 
     def assert_that_edits_relink_enough(self):
-        """Takes out each declaration in turn, and puts it back."""
+        """Takes out each declaration and each file in turn, and puts it back."""
         whole, spared = self._files, 0
         for path, (declarations, calls) in whole.items():
-            for index in range(1, len(declarations)):
-                cut = whole | {path: relinking.without(declarations, calls, index)}
-                before, after = relinking.linked(whole), relinking.linked(cut)
-                differing = {other for other in whole if before[other] != after[other]}
-                redone = relinking.relinked(whole, cut, path) & relinking.relinked(cut, whole, path)
-                assert differing <= redone, declarations[index]
+            cuts = [whole | {path: without(declarations, calls, n)} for n in range(1, len(declarations))]
+            for cut in (*cuts, {other: file for other, file in whole.items() if other != path}):
+                redone = relinked(whole, cut) & relinked(cut, whole)
+                assert differing(rows_of(whole), rows_of(cut)) <= redone, (path, cut.get(path))
                 spared += len(whole) - len(redone)
         assert spared
 

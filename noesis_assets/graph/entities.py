@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from noesis_assets.parsing.languages import Language
+from noesis_assets.parsing.languages import Family, Language, language_of
 from noesis_assets.parsing.outline import FILE, Declaration
 
 
@@ -47,6 +47,18 @@ class Entity:
         while scope:
             yield scope
             scope = scope.parent
+
+
+def units_of(paths: Iterable[str]) -> dict[str, Unit]:
+    """In the order in which they are linked."""
+    return {path: Unit(path, language) for path in sorted(paths) if (language := language_of(path))}
+
+
+def shared_root(unit: Unit) -> tuple[Family, str] | None:
+    """The same for all files whose top levels are one scope. None if it has its own."""
+    family = unit.language.family
+    among = {Family.C: "", Family.JAVA: "", Family.GO: unit.folder}.get(family)
+    return None if among is None else (family, among)
 
 
 def root_scope(unit: Unit) -> Entity:

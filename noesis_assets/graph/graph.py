@@ -7,12 +7,12 @@ from typing import NamedTuple
 from noesis_assets.domain.hashing import digest
 from noesis_assets.graph.build_files import BuildFacts
 from noesis_assets.graph.calls import callees
-from noesis_assets.graph.entities import Entity, Unit
+from noesis_assets.graph.entities import Entity, Unit, units_of
 from noesis_assets.graph.linking import Linker
 from noesis_assets.graph.modules import Modules
 from noesis_assets.graph.resolver import Resolver
 from noesis_assets.parsing.chains import JOINT, MODULE
-from noesis_assets.parsing.languages import Family, language_of
+from noesis_assets.parsing.languages import Family
 from noesis_assets.parsing.outline import BASE, FILE, IMPORT, NAMESPACE, SYMBOL_KINDS, Call, Declaration
 
 CONTAINS, CALLS, INHERITS, INCLUDES, IMPORTS = "contains", "calls", "inherits", "includes", "imports"
@@ -40,9 +40,7 @@ class Graph:
 
     def __init__(self, source: str, files: dict[str, list[Declaration]], facts: BuildFacts) -> None:
         self._source = source
-        self._units = {
-            path: Unit(path, language) for path in sorted(files) if (language := language_of(path))
-        }
+        self._units = units_of(files)
         self._resolver = Resolver(Modules(self._units, facts))
         linker = Linker(self._resolver)
         for path, unit in self._units.items():
@@ -116,10 +114,7 @@ class Graph:
         unit, chain, resolver = entity.unit, entity.declared.value, self._resolver
         family, scope = unit.language.family, unit.entities[entity.declared.parent]
         if family in (Family.C, Family.GO):
-            found = resolver.modules.find(unit, chain[1:])
-            return (
-                [] if not found else resolver.modules.package_files(found) if family is Family.GO else [found]
-            )
+            return resolver.modules.files_of(unit, chain[1:])
         target = resolver.one(resolver.evaluate(chain, scope, unit), unit)
         if chain.startswith(MODULE) and not (target and target.kind == FILE):  # the module that is named
             target = resolver.one(resolver.evaluate(chain.partition(JOINT)[0], scope, unit), unit)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from noesis_assets.graph.entities import Entity, Unit, root_scope
+from noesis_assets.graph.entities import Entity, Unit, root_scope, shared_root
 from noesis_assets.graph.resolver import Resolver
 from noesis_assets.parsing.chains import THIS
 from noesis_assets.parsing.languages import Family
@@ -51,12 +51,9 @@ class Linker:
         self._resolver.forget()
 
     def _root(self, unit: Unit) -> Entity:
-        """The scope that a file's top level is in, which some languages share among files."""
-        family = unit.language.family
-        shared = {Family.C: "", Family.JAVA: "", Family.GO: unit.folder}.get(family, unit.path)
-        if (family, shared) not in self._roots:
-            self._roots[family, shared] = root_scope(unit)
-        return self._roots[family, shared]
+        """The scope that a file's top level is in."""
+        shared = shared_root(unit)
+        return self._roots.setdefault(shared, root_scope(unit)) if shared else root_scope(unit)
 
     def _adopt(self, strays: list[Entity]) -> None:
         owners = [self._owner(entity) for entity in strays]

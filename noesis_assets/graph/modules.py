@@ -46,6 +46,17 @@ class Modules:
                 return self._rust_module(unit, module)
         return None
 
+    def files_of(self, unit: Unit, module: str) -> list[Unit]:
+        found = self.find(unit, module)
+        return (
+            [] if not found else self._package_files(found) if unit.language.family is Family.GO else [found]
+        )
+
+    def is_found_unnamed(self, path: str) -> bool:
+        """Whether this file can decide what a name leads to that is neither its own nor an import's."""
+        is_above_others = path.endswith(".rs") and bool(self._ending_in(path.removesuffix(".rs")))
+        return is_above_others or posixpath.basename(path) in ("__init__.py", "mod.rs", *_CRATE_ROOTS)
+
     def can_link(self, caller: Unit, callee: Unit) -> bool:
         """What is compiled calls nothing in a file that the build leaves out, such as another port's."""
         compiled = self._facts.include_paths
@@ -56,7 +67,7 @@ class Modules:
         is_package = package.path.rpartition("/")[2] == "__init__.py"
         return self._python_file(_join(package.folder, name)) if is_package else None
 
-    def package_files(self, unit: Unit) -> list[Unit]:
+    def _package_files(self, unit: Unit) -> list[Unit]:
         """Those that importing a Go package brings in."""
         return [
             u
@@ -125,7 +136,7 @@ class Modules:
             file
             for folder in folders
             for any_file in self._by_folder.get(folder, ())[:1]
-            for file in self.package_files(any_file)
+            for file in self._package_files(any_file)
         )
         return next(files, None)
 

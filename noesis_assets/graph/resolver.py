@@ -119,8 +119,9 @@ class Resolver:
         found = self.memo.once((unit, name), lambda: [self.modules.find(unit, name)])
         if not found or not found[0]:
             return []
-        is_package = unit.language.family is Family.GO
-        return list(found[0].entities[is_package : is_package + 1])
+        if unit.language.family is Family.GO:
+            return [package for package in found[0].entities[1:2] if package.kind == NAMESPACE]
+        return [found[0].entities[0]]
 
     def _above(self, module: Entity) -> Found:
         return [module.parent] if module.parent else self._module(module.unit, SUPER)

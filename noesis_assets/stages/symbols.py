@@ -8,7 +8,7 @@ from typing import NamedTuple
 from noesis_assets.config.source import Source, SyncOptions
 from noesis_assets.discovery.folder import COMPILE_COMMANDS
 from noesis_assets.domain.batching import batches
-from noesis_assets.domain.hashing import digest, digest_set
+from noesis_assets.domain.hashing import digest
 from noesis_assets.domain.results import Part, StageResult
 from noesis_assets.graph.fallout import fallout
 from noesis_assets.graph.graph import Edge, Graph, Symbol, file_id
@@ -34,7 +34,7 @@ class EdgeChange(NamedTuple):
 
 
 class GraphPlan:
-    """A file's rows are current when its own outline and the set of files are as they were.
+    """A file's rows are current when its own outline is as it was, and no change in another bears on it.
 
     Its row keeps the declarations that it was linked with, which tell what other files an edit bears on.
     """
@@ -46,9 +46,9 @@ class GraphPlan:
         heads = store.documents.rows(["doc_id", "path", "outline_hash"], f"{here} AND {IS_CODE}")
         self.files = {row["path"]: row for row in heads}
         self._facts, self.problems = build_facts(workspace, source, self.files)
-        shared = digest(LINKER, self._facts, digest_set(self.files))
+        shared = digest(LINKER, self._facts)
         self.wanted = {
-            path: digest(shared, row["doc_id"], row["outline_hash"]) for path, row in self.files.items()
+            path: digest(shared, path, row["doc_id"], row["outline_hash"]) for path, row in self.files.items()
         }
         marks = store.symbols.rows(["path", "fingerprint", "outline_hash"], f"{here} AND {IS_FILE}")
         self.stored = {row["path"]: row for row in marks}
@@ -68,14 +68,16 @@ class GraphPlan:
         return Graph(self._source, self._declarations, self._facts)
 
     def add_dependents(self) -> None:
-        """Makes stale the files that the stale ones' declarations bear on."""
-        if len(self.stale) in (0, len(self.files)):
+        """Makes stale the files that the stale and the deleted ones bear on."""
+        if len(self.stale) == len(self.files) or not (self.stale or self.orphans):
             return
+        outdated = {*self.stale, *self.orphans}
         linked = self._store.symbols.get(
-            [file_id(self._source, p) for p in self.stale], ["path", "declarations"]
+            [file_id(self._source, p) for p in outdated], ["path", "declarations"]
         )
-        texts = dict.fromkeys(self.stale, "") | {row["path"]: row["declarations"] for row in linked}
-        found = fallout({path: load_declarations(text) for path, text in texts.items()}, self._declarations)
+        before = {path: found for path, found in self._declarations.items() if path not in outdated}
+        before |= {row["path"]: load_declarations(row["declarations"]) for row in linked}
+        found = fallout(before, self._declarations, self._facts) if self.orphans <= before.keys() else None
         paths = {*self.stale, *found.paths} if found else self.files.keys()
         if found and found.pattern:
             calling = f"{self._here} AND {IS_CODE} AND regexp_like(calls, {quote(found.pattern)})"

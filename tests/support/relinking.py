@@ -20,22 +20,25 @@ def without(declarations, calls, index):
     )
 
 
-def linked(files, facts=None):
+def rows_of(files):
     """Takes each path's declarations and calls, and gives its symbols and edges."""
-    graph = Graph(
-        "s", {path: declarations for path, (declarations, _) in files.items()}, facts or BuildFacts()
-    )
+    graph = Graph("s", {path: declarations for path, (declarations, _) in files.items()}, BuildFacts())
     rows = {path: set(graph.edges_of(path, calls)) for path, (_, calls) in files.items()}
     for symbol in graph.symbols_in(files):
         rows[symbol.sites[0][0]].add((*symbol[:3], *(path for path, _ in symbol.sites)))
     return rows
 
 
-def relinked(before, after, path):
-    """The files that are linked again when `path` changes."""
-    found = fallout({path: before[path][0]}, {other: file[0] for other, file in after.items()})
+def relinked(before, after):
+    """The files that are linked again."""
+    old, new = ({path: file[0] for path, file in files.items()} for files in (before, after))
+    found = fallout(old, new, BuildFacts())
     if found is None:
-        return set(after)
+        return {*before, *after}
     pattern = re.compile(found.pattern or "(?!)")
     calling = (p for p, (_, calls) in after.items() if pattern.search(json.dumps(calls, ensure_ascii=False)))
-    return {path, *found.paths, *calling}
+    return {*differing(before, after), *found.paths, *calling}
+
+
+def differing(before, after):
+    return {path for path in {*before, *after} if before.get(path) != after.get(path)}
