@@ -64,7 +64,6 @@ def _is_untidy(table: Table, daily: bool) -> bool:
         most = max(_UNINDEXED_ROWS, _UNINDEXED_SHARE * (rows := table.count()))
         if (table.unindexed() or 0) > min(most, rows // 2) or table.unindexed_vectors() > most:
             return True
-    ages = table.version_ages()
-    if sum(age > GRACE for age in ages) > (1 if daily else _OLD_VERSIONS):
+    if table.versions(older_than=GRACE) > (1 if daily else _OLD_VERSIONS):
         return True
-    return len(ages) > _FRAGMENTS and table.small_fragments() > _FRAGMENTS
+    return table.versions() > _FRAGMENTS and table.small_fragments() > _FRAGMENTS

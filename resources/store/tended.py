@@ -80,17 +80,17 @@ class Tended(Readable):
         with self.commit() as lance:
             lance.update(one_of(self.key, keys.to_pylist()), values_sql={self.key: self.key})
 
-    def version_ages(self) -> list[timedelta]:
+    def versions(self, older_than: timedelta = timedelta(0)) -> int:
         """From the files' times, which takes a fraction of what asking LanceDB does."""
-        now, ages = time.time(), []
+        cutoff, found = time.time() - older_than.total_seconds(), 0
         for file in self._manifests():
             with suppress(FileNotFoundError):
-                ages.append(timedelta(seconds=now - file.stat().st_mtime))
-        return ages
+                found += not older_than or file.stat().st_mtime < cutoff
+        return found
 
     def _replaced_versions(self) -> list[datetime]:
         """When each version was made that a newer one replaced over `GRACE` ago, and then that newer one."""
-        if sum(age > GRACE for age in self.version_ages()) < 2:
+        if self.versions(older_than=GRACE) < 2:
             return []
         made = (
             version["timestamp"].astimezone() for version in self.read(lambda lance: lance.list_versions())
