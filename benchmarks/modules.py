@@ -42,7 +42,19 @@ def add_a_file(file: Path, word: str) -> None:
     add_a_function(file, word)
 
 
-EDITS = {"An edit in a function": change_a_body, "A new function": add_a_function, "A new file": add_a_file}
+def add_a_package(file: Path, word: str) -> None:
+    """And a function."""
+    file.with_name(word).mkdir()
+    (file.with_name(word) / "__init__.py").write_text(_HELPER)
+    add_a_function(file, word)
+
+
+EDITS = {
+    "An edit in a function": change_a_body,
+    "A new function": add_a_function,
+    "A new file": add_a_file,
+    "A new package": add_a_package,
+}
 
 
 def _module(number: int, others: list[int]) -> str:

@@ -154,14 +154,17 @@ class History(RuleBasedStateMachine):
         self.known = {}
 
     @precondition(lambda self: self.files() and "\0" not in "".join(self.files().values()))
-    @rule(file=PICKS, place=PICKS, block=st.sampled_from(CODE), cut=st.booleans())
-    def watcher_and_its_run_leave_nothing_to_do(self, file, place, block, cut):
+    @rule(file=PICKS, block=st.sampled_from(CODE), to=PATHS, how=st.integers(0, 3))
+    def watcher_and_its_run_leave_nothing_to_do(self, file, block, to, how):
         self.sync()
-        if cut:
-            self.world.write(self.pick(file), block)
-        else:
-            self.insert(file=file, place=place, block=block)
-        self.world.follow(self.pick(file))
+        path = self.pick(file)
+        if how < 2:
+            self.world.write(to, f"{self.files().get(to, '') * how}\n\n{block}")
+        elif how == 2:
+            self.world.move(path, to)
+        elif len(self.files()) > 1:
+            self.world.delete(path)
+        self.world.follow(path, to)
         before = self.world.content()
         self.sync()
         assert self.world.content() == before

@@ -58,6 +58,7 @@ def test_each_kind_of_edit_reaches_all_that_it_bears_on(project):
     assert ("Base.run", "later") in project.edges("calls")
     edit(project, "hub.py", function("hub") + function("later", "hub"))
     edit(project, "a.h", "namespace n { /* Makes it twice as large. */ int twice(int); int thrice(int); }")
+    assert edit(project, "new.py", function("near"))["symbols"].counts["files_linked"] == 1
     edit(project, "hub.py", None)
     assert project.content() == project.clean_build()
 
@@ -91,6 +92,14 @@ def test_the_levels_above_are_marked_stale_while_the_llm_is_down(coded):
     }
     coded.llm.fails = lambda prompt: False
     coded.assert_exact()
+
+
+def test_classes_that_derive_from_each_other_are_summarized_as_in_a_clean_build(coded):
+    knot = "class A(B): pass\nclass B(C, D): pass\nclass C(A, D): pass\nclass D(B, C): pass\n"
+    coded.write("knot.py", knot)
+    coded.sync()
+    assert all(coded.summaries()[name]["inputs"] == "{}" for name in "ABCD")
+    edit(coded, "knot.py", knot.replace("A(B)", "A"))
 
 
 def test_names_with_odd_letters_are_found_in_other_files_calls(world):

@@ -3,11 +3,11 @@
 from noesis_assets.config.source import Source
 from noesis_assets.domain.errors import Overtaken
 from noesis_assets.domain.results import Problem
+from noesis_assets.stages.graph_plan import GraphPlan
 from noesis_assets.stages.llm_calls import LlmCalls
 from noesis_assets.stages.llm_choice import expected_writer
 from noesis_assets.stages.summary_inputs import SummaryInputs
 from noesis_assets.stages.summary_plan import SummaryPlan
-from noesis_assets.stages.symbols import GraphPlan
 from noesis_assets.stages.workspace import Workspace
 
 

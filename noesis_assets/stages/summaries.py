@@ -19,7 +19,7 @@ from noesis_assets.stages.workspace import Workspace
 from noesis_assets.summaries.nodes import SYMBOL_LEVELS, TREE_LEVELS, Node
 from noesis_assets.summaries.reads import ANALYSIS
 
-_MOST_BRANCHES = 1000  # files; for more, a filter that lists them is slower than reading every row
+_MOST_BRANCHES = 1000  # files; past that, little is gained over reading every row
 
 
 def reconcile_symbol_summaries(

@@ -15,7 +15,7 @@ from noesis_assets.graph.graph import CALLS, CONTAINS, INHERITS, Edge
 from noesis_assets.parsing.outline import FILE
 from noesis_assets.resources.store import schemas
 from noesis_assets.resources.store.sql import children_of, equals, one_of
-from noesis_assets.stages.symbols import IS_CODE, IS_FILE
+from noesis_assets.stages.graph_plan import IS_CODE, IS_FILE
 from noesis_assets.stages.workspace import Workspace
 from noesis_assets.summaries.brief import DOCUMENT_COLUMNS, Document
 from noesis_assets.summaries.nodes import TREE_LEVELS, Node, Row, symbol_nodes, tree_nodes
