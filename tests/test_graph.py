@@ -271,6 +271,19 @@ def test_javascript_and_typescript():
     linked.assert_that_edits_relink_enough()
 
 
+def test_a_module_that_is_called():
+    linked = Linked("""
+        --- a.js
+        module.exports = function run(x) { return x }
+        function unused() {}
+        --- b.js
+        const a = require('./a')
+        function go() { a(1) }
+    """)
+    assert linked.called_paths() == ["a.js"]
+    linked.assert_that_edits_relink_enough()
+
+
 def test_go():
     project = """
         --- log/log.go

@@ -50,6 +50,7 @@ def edit(world, path, text):
 
 
 def test_each_kind_of_edit_reaches_all_that_it_bears_on(project):
+    edit(project, "many/callers.py", callers(MOST_CALLERS).replace("- 3", "- 4", 1))
     one_caller_too_many = "from hub import hub\n" + function("other", "hub")
     assert edit(project, "other.py", one_caller_too_many)["symbols"].counts["files_linked"] == 1
     edit(project, "other.py", "from hub import hub\n" + function("other"))
