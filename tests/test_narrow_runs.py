@@ -2,6 +2,8 @@
 
 import pytest
 
+from noesis_assets.domain.errors import StoreError
+from noesis_assets.stages.graph_plan import GraphPlan
 from noesis_assets.stages.summary_inputs import NeighbourInputs
 from noesis_assets.summaries.reads import MOST_CALLERS
 
@@ -101,6 +103,23 @@ def test_classes_that_derive_from_each_other_are_summarized_as_in_a_clean_build(
     coded.sync()
     assert all(coded.summaries()[name]["inputs"] == "{}" for name in "ABCD")
     edit(coded, "knot.py", knot.replace("A(B)", "A"))
+
+
+def test_a_kill_after_the_first_write_leaves_the_dependents_to_be_linked(world, monkeypatch):
+    world.write("a.py", function("f"))
+    world.write("b.py", "from a import g\n" + function("caller", "g"))
+    world.write("c.py", function("h"))
+    world.sync()
+    world.write("a.py", function("f") + function("g"))
+
+    def die(*_):
+        raise StoreError("killed")
+
+    with monkeypatch.context() as patch, pytest.raises(StoreError):
+        patch.setattr(GraphPlan, "edge_changes", die)
+        world.sync()
+    world.assert_exact()
+    assert world.edges("calls") == {("caller", "g")}
 
 
 def test_names_with_odd_letters_are_found_in_other_files_calls(world):
