@@ -274,7 +274,8 @@ def test_javascript_and_typescript():
 def test_a_module_that_is_called():
     linked = Linked("""
         --- a.js
-        module.exports = function run(x) { return x }
+        function run(x) { return x }
+        module.exports = run
         function unused() {}
         --- b.js
         const a = require('./a')
