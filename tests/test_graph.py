@@ -271,17 +271,28 @@ def test_javascript_and_typescript():
     linked.assert_that_edits_relink_enough()
 
 
-def test_a_module_that_is_called():
-    linked = Linked("""
-        --- a.js
-        function run(x) { return x }
-        module.exports = run
-        function unused() {}
-        --- b.js
-        const a = require('./a')
-        function go() { a(1) }
+@pytest.mark.parametrize(
+    ("exporting", "importing"),
+    [
+        ("function run(x) {}; module.exports = run", "const a = require('./a')"),
+        ("module.exports = function (x) {}", "const a = require('./a')"),
+        ("module.exports = (x) => {}", "import a from './a'"),
+        ("export default function run(x) {}", "import a from './a'"),
+        ("const run = (x) => {}; export default run", "import a from './a'"),
+        ("function run(x) {}; export { run as a }", "import { a } from './a'"),
+    ],
+)
+@pytest.mark.parametrize("suffix", ["js", "ts"])
+def test_a_function_that_is_exported_under_another_name(exporting, importing, suffix):
+    linked = Linked(f"""
+        --- a.{suffix}
+        {exporting}
+        function unused() {{}}
+        --- b.{suffix}
+        {importing}
+        function go() {{ a(1) }}
     """)
-    assert linked.called_paths() == ["a.js"]
+    assert linked.called_paths() == [f"a.{suffix}"]
     linked.assert_that_edits_relink_enough()
 
 

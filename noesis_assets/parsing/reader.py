@@ -81,6 +81,8 @@ def _class(at: Builder, node: Node, captures: Captures) -> None:
 def _function(at: Builder, node: Node, captures: Captures) -> None:
     name, owner = qualified(at.text(captures, "name"))
     owner = owner or chains.type_named(at.text(captures, "owner"))
+    if (at.family, owner, name) == (Family.JAVASCRIPT, ":module", "exports"):
+        name, owner = "default", ":exports"
     shape = shape_of(captures["parameters"][0], at.data) if "parameters" in captures else ("", 0, 0)
     at.open_symbol(FUNCTION, name, node, captures, owner, _is_static(at, node, captures["name"][0]), shape)
 
@@ -170,7 +172,8 @@ def _alias(at: Builder, node: Node, captures: Captures) -> None:
         name = _bound_name(at, captures) or (
             "default" if "default" in captures else target.rpartition("::")[2]
         )
-    at.declare(ALIAS, name, chains.type_named(target))
+    is_export = at.family is Family.JAVASCRIPT and target.isidentifier()  # which may be of a function
+    at.declare(ALIAS, name, target if is_export else chains.type_named(target))
 
 
 def _macro(at: Builder, node: Node, captures: Captures) -> None:
