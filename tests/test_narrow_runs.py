@@ -51,6 +51,7 @@ def edit(world, path, text):
     return results
 
 
+@pytest.mark.slow
 def test_each_kind_of_edit_reaches_all_that_it_bears_on(project):
     edit(project, "many/callers.py", callers(MOST_CALLERS).replace("- 3", "- 4", 1))
     one_caller_too_many = "from hub import hub\n" + function("other", "hub")

@@ -11,7 +11,7 @@ import pytest
 
 from noesis_assets.resources.store import places, versioning
 from noesis_assets.resources.store.store import Store
-from noesis_assets.stages import extraction, symbols
+from noesis_assets.stages import extraction, graph_plan
 from tests.support.files import prose, word
 from tests.support.world import World
 
@@ -105,7 +105,7 @@ def test_a_store_of_format_1_opens_and_pays_for_nothing(coded, monkeypatch):
     coded.write("a.py", "def f(x):\n    return g(x) + x * 2 - 1\n\ndef g(x):\n    return x\n")
     with monkeypatch.context() as patch:
         patch.setattr(extraction, "PARSER", 1)
-        patch.setattr(symbols, "LINKER", 1)
+        patch.setattr(graph_plan, "LINKER", 1)
         coded.sync()
     database = lancedb.connect(coded.store.layout.public)
     database.open_table("symbols").drop_columns(["declarations"])
