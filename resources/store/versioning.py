@@ -6,11 +6,12 @@ from contextlib import nullcontext
 from noesis_assets.domain.errors import UsageError
 from noesis_assets.resources.store.layout import StoreLayout
 from noesis_assets.resources.store.places import write
-from noesis_assets.resources.store.readable import Database
 
 
 def _keep_linked_declarations(layout: StoreLayout) -> None:
     """A file's row in `symbols` gains them, in place of their hash in `documents`."""
+    from noesis_assets.resources.store.readable import Database  # an idle sync must not load LanceDB
+
     connection = Database(layout.public, nullcontext).connection
     for table in map(connection.open_table, connection.list_tables().tables):
         if table.name == "symbols" and "declarations" not in table.schema.names:
