@@ -22,6 +22,7 @@ from mcp import Client, StdioServerParameters
 
 from benchmarks.growth import Figures, first_build
 from benchmarks.measure import noesis
+from benchmarks.pages import page_times
 from benchmarks.running import NOESIS, UP, address_of, running, wait_until_idle
 from noesis_assets import Noesis
 from noesis_assets.config.settings import Limits, ReadingSettings
@@ -92,8 +93,9 @@ def dagster(home: Path) -> Figures:
 
 
 def http(home: Path, file: Path) -> Figures:
-    headers = {"Authorization": f"Bearer {noesis(home, 'key', 'create').report['key']}"}
-    own = f"documents/{noesis(home, 'doc', 'show', file.name).report['doc_id']}"
+    key = noesis(home, "key", "create").report["key"]
+    doc_id = noesis(home, "doc", "show", file.name).report["doc_id"]
+    headers, own = {"Authorization": f"Bearer {key}"}, f"documents/{doc_id}"
     with running(UP, home) as up:
         server = HTTPConnection(address_of(home).removeprefix("http://"))
         wait_until_idle(up)
@@ -106,6 +108,10 @@ def http(home: Path, file: Path) -> Figures:
         calls = {"search": "search?q=balon+kumar", "list": "documents", "summaries": "summaries"}
         calls |= {"text": f"{own}?end=20000", "passages": f"{own}/chunks", "why": f"{own}/why"}
         yield from ((f"HTTP {name}", _second_call(partial(get, call))) for name, call in calls.items())
+        pages = {"search": calls["search"], "documents": "documents", "summaries": "summaries"}
+        pages |= {tab: f"document?id={doc_id}&tab={tab}" for tab in ("content", "chunks", "summary", "why")}
+        for name, seconds in page_times(address_of(home), key, pages):
+            yield f"The explorer's {name}", seconds
 
 
 async def mcp(home: Path, file: Path) -> list[tuple[str, float]]:
