@@ -80,3 +80,25 @@ def test_from_pasting_urls_to_finding_the_approved_page_by_keyboard(world, site,
             run_url = tab.get_by_role("link", name="Open its Dagster run").get_attribute("href")
             assert instance.get_run_by_id(run_url.removeprefix(f"{urls['dagster_url']}/runs/"))
         assert (faults, tab.locator("main img").count()) == ([], 0)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on the PATH")
+def test_the_summaries_of_a_large_folder_are_shown_in_parts(served):
+    served.configure(summaries={"enabled": True})
+    for number in range(203):
+        served.write(f"{number}.md", f"Note {number}.")
+    served.sync()
+    with (
+        running(served, *NOESIS, "up", "--json", "--port=0", "--dagster-port=0") as up,
+        sync_playwright() as playwright,
+    ):
+        urls = json.loads("".join(up.stdout.readline() for _ in range(5)))
+        tab = playwright.chromium.launch(executable_path=CHROMIUM, args=_QUIET).new_page()
+        tab.goto(urls["sign_in_url"])
+        tab.get_by_role("link", name="Summaries").click()
+        files, more = tab.locator(".branches strong"), tab.locator(".tree button")
+        assert (more.inner_text(), files.count()) == ("Show more (3 left)", 200)
+        more.click()
+        assert sorted(files.all_inner_texts()) == sorted(f"{number}.md" for number in range(203))
+        assert more.count() == 0

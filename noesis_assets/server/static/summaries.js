@@ -3,6 +3,8 @@
 import { get } from "./api.js";
 import { badge, empty, fill, h, heading, link } from "./dom.js";
 
+const AT_A_TIME = 200; // the browser takes seconds to lay out a folder of 20,000
+
 export async function summariesPage(query) {
   const trees = await get("summaries", query);
   return [
@@ -12,6 +14,17 @@ export async function summariesPage(query) {
 }
 
 export const summaryTree = (trees, hasLinks) => h(".card.pad.tree", trees.map((tree) => branch(tree, "", hasLinks)));
+
+function branches(nodes, above, hasLinks) {
+  const onclick = ({ target }) => {
+    const next = branches(nodes.slice(AT_A_TIME), above, hasLinks);
+    target.replaceWith(...next);
+    next[0].querySelector("summary")?.focus();
+  };
+  const left = nodes.length - AT_A_TIME;
+  const more = left > 0 ? [h("button", { onclick }, `Show more (${left.toLocaleString()} left)`)] : [];
+  return [...nodes.slice(0, AT_A_TIME).map((node) => branch(node, above, hasLinks)), ...more];
+}
 
 function branch(node, above, hasLinks) {
   const name = node.name || (above ? node.path.slice(above.length).replace(/^\/(?=.)/, "") : node.path) || node.source;
@@ -23,7 +36,7 @@ function branch(node, above, hasLinks) {
     fill(
       below,
       hasLinks && node.kind === "file" && h("a", { href: link("document", { id: node.doc_id }) }, "Open the document"),
-      children.map((child) => branch(child, node.path, hasLinks)),
+      branches(children, node.path, hasLinks),
     );
   const ontoggle = async () => {
     if (below.hasChildNodes()) return;
